@@ -1,0 +1,76 @@
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+from django.db import models
+
+from accounts import hooks
+from accounts.errors import NotAllowed
+from accounts.models import Member, Organization
+from accounts.scopes import Scope
+
+
+class Door(models.TextChoices):
+    KEY = "key"
+    TOKEN = "token"
+    BROWSER = "browser"
+    COMMAND = "command"
+
+
+@dataclass(frozen=True)
+class Credential:
+    door: Door
+    id: str = ""
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class Actor:
+    """Who is acting. It remembers which projects were visible, so it lasts one request."""
+
+    member: Member
+    credential: Credential
+    shared_with: Member | None = None
+
+    @property
+    def organization(self) -> Organization:
+        return self.member.organization
+
+    @property
+    def is_agent(self) -> bool:
+        """A person's token is driven by their agent, so it counts as an agent too."""
+        return self.credential.door in (Door.KEY, Door.TOKEN)
+
+    @cached_property
+    def scopes(self) -> frozenset[str]:
+        if self.shared_with:
+            return self.member.scopes & self.shared_with.scopes
+        return self.member.scopes
+
+    @cached_property
+    def project_ids(self) -> frozenset[int]:
+        visible = hooks.visible_project_ids(self.member)
+        if self.shared_with:
+            return visible & hooks.visible_project_ids(self.shared_with)
+        return visible
+
+    def forget_projects(self) -> None:
+        vars(self).pop("project_ids", None)
+
+    def on_behalf_of(self, other: Member) -> Self:
+        """An actor who sees only what both this one and the other member may see."""
+        return replace(self, shared_with=other)
+
+    def can(self, scope: Scope) -> bool:
+        return scope in self.scopes
+
+    def require(self, scope: Scope) -> None:
+        if not self.can(scope):
+            raise NotAllowed(
+                f"Missing scope {scope.value}. "
+                "An owner or admin can grant it to this agent in Settings."
+            )
+
+    def require_admin(self, action: str) -> None:
+        if self.is_agent or not self.member.is_admin:
+            raise NotAllowed(f"Only an owner or admin can {action}.")

@@ -1,0 +1,68 @@
+"""From a request's headers to an Actor, for every door that takes a key or a token."""
+
+from django.conf import settings
+from django.http import HttpRequest
+from rest_framework.authentication import BaseAuthentication
+from rest_framework.exceptions import AuthenticationFailed, NotAuthenticated
+from rest_framework.request import Request
+from rest_framework.settings import api_settings
+
+from accounts.actor import Actor
+from accounts.models import Member
+from accounts.services import keys
+
+
+def presented_secret(request: HttpRequest) -> str:
+    if key := request.headers.get("x-api-key", "").strip():
+        return key
+
+    scheme, _, token = request.headers.get("authorization", "").strip().partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""
+
+
+def challenge() -> str:
+    """The `WWW-Authenticate` value from which a client starts the OAuth flow."""
+    metadata_url = f"{settings.BASE_URL}/.well-known/oauth-protected-resource/mcp"
+    return f'Bearer resource_metadata="{metadata_url}"'
+
+
+class SecretAuthentication(BaseAuthentication):
+    """Takes the secrets that start with one of its prefixes. `request.auth` is the Actor."""
+
+    prefixes: tuple[str, ...]
+
+    def find_actor(self, secret: str) -> Actor | None:
+        raise NotImplementedError
+
+    def authenticate(self, request: Request) -> tuple[Member, Actor] | None:
+        secret = presented_secret(request)
+        if not secret.startswith(self.prefixes):
+            return None
+
+        actor = self.find_actor(secret)
+        if actor is None:
+            raise AuthenticationFailed
+        return actor.member, actor
+
+    def authenticate_header(self, request: Request) -> str:
+        return challenge()
+
+
+class AgentKeyAuthentication(SecretAuthentication):
+    prefixes = keys.PREFIXES
+
+    def find_actor(self, secret: str) -> Actor | None:
+        return keys.actor_for_key(secret)
+
+
+def authenticate(request: HttpRequest) -> Actor:
+    """Run DRF's authentication classes for a door that is not a DRF view."""
+    if not presented_secret(request):
+        raise NotAuthenticated
+
+    classes: list[type[BaseAuthentication]] = api_settings.DEFAULT_AUTHENTICATION_CLASSES  # type: ignore[assignment]
+    actor = Request(request, authenticators=[cls() for cls in classes]).auth
+
+    if not isinstance(actor, Actor):
+        raise AuthenticationFailed
+    return actor

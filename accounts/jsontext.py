@@ -1,0 +1,51 @@
+"""JSON from callers, read strictly enough that it can be stored and written out again."""
+
+import json
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from accounts.limits import JSON_DEPTH
+
+
+class TooDeep(ValueError):
+    def __init__(self) -> None:
+        super().__init__(f"JSON is nested deeper than the limit of {JSON_DEPTH}")
+
+
+def parse_json(text: str | bytes) -> Any:
+    try:
+        value = json.loads(text, parse_constant=finite_number, parse_float=finite_number)
+    except RecursionError:
+        raise TooDeep from None
+
+    for depth, level in enumerate(levels(value), start=1):
+        if depth > JSON_DEPTH and any(isinstance(item, dict | list) for item in level):
+            raise TooDeep
+    return value
+
+
+def finite_number(text: str) -> float:
+    number = float(text)
+    if not math.isfinite(number):
+        raise ValueError(f"{text[:20]} is not a JSON number")
+    return number
+
+
+def levels(value: Any) -> Iterator[list[Any]]:
+    """Every key and value, outermost level first."""
+    level = [value]
+    while level:
+        yield level
+
+        inner: list[Any] = []
+        for item in level:
+            if isinstance(item, dict):
+                inner += [*item, *item.values()]
+            elif isinstance(item, list):
+                inner += item
+        level = inner
+
+
+def dump_json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))

@@ -1,0 +1,52 @@
+import json
+from typing import Any
+
+from django.core.management import BaseCommand, CommandError, CommandParser, call_command
+from django.db import OperationalError, connection
+from django.db.migrations.executor import MigrationExecutor
+
+from accounts.errors import Refusal
+
+
+class OperatorCommand(BaseCommand):
+    """A command whose refusals are one clear line, not a traceback."""
+
+    requires_system_checks = []
+    migrates = False
+
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        try:
+            self.prepare_database()
+            return super().execute(*args, **options)
+        except Refusal as refusal:
+            raise CommandError(str(refusal)) from None
+
+    def prepare_database(self) -> None:
+        try:
+            executor = MigrationExecutor(connection)
+        except OperationalError as error:
+            raise CommandError(f"Cannot open the database: {error}") from None
+
+        if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            return
+
+        if not self.migrates:
+            raise CommandError("The database is not set up. Run serve, bootstrap or migrate first.")
+        call_command("migrate", verbosity=0, skip_checks=True)
+
+
+class ReportingCommand(OperatorCommand):
+    """Prints what it made, for people or, with --json, for scripts."""
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--json", action="store_true", help="print the result as JSON")
+
+    def report(self, facts: dict[str, str], *, as_json: bool, advice: str = "") -> None:
+        if as_json:
+            self.stdout.write(json.dumps(facts))
+            return
+
+        for name, value in facts.items():
+            self.stdout.write(f"{name}: {value}")
+        if advice:
+            self.stdout.write(f"\n{advice}")

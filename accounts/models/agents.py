@@ -1,0 +1,41 @@
+from django.db import models
+
+from accounts.limits import NAME_LENGTH
+from accounts.models.base import Record
+from accounts.models.organizations import Member
+
+
+class EventFilter(models.TextChoices):
+    ALL = "all", "Every change in its projects"
+    MINE = "mine", "Only changes to what it created or is assigned"
+
+
+class Agent(models.Model):
+    """What a member has for being an agent."""
+
+    member = models.OneToOneField(Member, models.CASCADE, primary_key=True, related_name="agent")
+    scopes = models.JSONField(default=list)
+    all_projects = models.BooleanField(default=True)
+    event_filter = models.CharField(max_length=10, choices=EventFilter, default=EventFilter.ALL)
+
+    # The manifest: what an orchestrator starts the agent with.
+    role = models.CharField(max_length=NAME_LENGTH, blank=True)
+    instructions = models.TextField(blank=True)
+    env = models.JSONField(default=dict, blank=True)
+    scope_tags = models.JSONField(default=list, blank=True)
+
+    def __str__(self) -> str:
+        return self.member.name
+
+
+class ApiKey(Record):
+    member = models.ForeignKey(Member, models.CASCADE, related_name="keys")
+    # Keys are long and random, so a fast hash is enough.
+    digest = models.CharField(max_length=64, unique=True)
+    hint = models.CharField(max_length=20)
+    created_by = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="keys_made")
+    last_used_at = models.DateTimeField(null=True)
+    revoked_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return self.hint

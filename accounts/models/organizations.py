@@ -1,0 +1,100 @@
+from typing import Self
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.db import connection, models
+from django.db.models import Q
+
+from accounts.limits import NAME_LENGTH
+from accounts.models.base import Record
+from accounts.rates import RATE_HELP, is_rate
+from accounts.scopes import ALL_SCOPES
+
+
+def validate_rate(text: str) -> None:
+    if not is_rate(text):
+        raise ValidationError(RATE_HELP)
+
+
+class Organization(Record):
+    name = models.CharField(max_length=NAME_LENGTH)
+    is_personal = models.BooleanField(default=False)
+    rate_limit = models.CharField(
+        max_length=20,
+        blank=True,
+        validators=[validate_rate],
+        help_text="For each key or token, such as 300/m. Empty means the RATE_LIMIT setting.",
+    )
+    rate_budget = models.CharField(
+        max_length=20,
+        blank=True,
+        validators=[validate_rate],
+        help_text="For all its keys and tokens together, such as 2000/m. Empty means no budget.",
+    )
+
+    def __str__(self) -> str:
+        return self.name
+
+    def lock(self) -> None:
+        """Make this transaction the organization's only writer. On SQLite it already is."""
+        if connection.features.has_select_for_update:
+            row = Organization.objects.filter(pk=self.pk).select_for_update(no_key=True)
+            list(row.values_list("pk"))
+
+
+class Role(models.TextChoices):
+    OWNER = "owner"
+    ADMIN = "admin"
+    MEMBER = "member"
+    AGENT = "agent"
+
+
+ADMIN_ROLES = (Role.OWNER, Role.ADMIN)
+
+
+class MemberQuerySet(models.QuerySet["Member"]):
+    def active(self) -> Self:
+        return self.filter(Q(user=None) | Q(user__is_active=True), is_active=True)
+
+
+class Member(Record):
+    """A person or an agent in one organization. The row outlives removal, for history's sake."""
+
+    organization = models.ForeignKey(Organization, models.CASCADE, related_name="members")
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, blank=True, related_name="memberships"
+    )
+    # A person's is copied from their account, so that showing a member needs no join.
+    name = models.CharField(max_length=NAME_LENGTH)
+    role = models.CharField(max_length=10, choices=Role)
+    is_active = models.BooleanField(default=True)
+
+    objects = MemberQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["organization", "user"], name="one_membership_each"),
+            models.CheckConstraint(
+                condition=Q(role="agent", user=None) | (~Q(role="agent") & Q(user__isnull=False)),
+                name="member_is_person_or_agent",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def is_agent(self) -> bool:
+        return self.role == Role.AGENT
+
+    @property
+    def is_admin(self) -> bool:
+        return self.role in ADMIN_ROLES
+
+    @property
+    def email(self) -> str:
+        return self.user.email if self.user else ""
+
+    @property
+    def scopes(self) -> frozenset[str]:
+        return frozenset(self.agent.scopes) if self.is_agent else ALL_SCOPES

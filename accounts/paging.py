@@ -1,0 +1,32 @@
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from django.db.models import Model, QuerySet
+
+PAGE_SIZE = 100
+
+# Counting further would make a big list slower than a small one.
+COUNT_LIMIT = 1_000
+
+Row = TypeVar("Row", bound=Model)
+
+
+@dataclass(frozen=True)
+class Page(Generic[Row]):
+    rows: list[Row]
+    total: int  # of the whole list; COUNT_LIMIT + 1 stands for any larger number
+    has_more: bool
+
+
+def page_in_creation_order(rows: QuerySet[Row], after: int, size: int = PAGE_SIZE) -> Page[Row]:
+    """The rows after a primary key.
+
+    No row is skipped while others write: an organization's rows are made under its lock,
+    so they commit in the order of their keys.
+    """
+    found = list(rows.filter(pk__gt=after).order_by("pk")[: size + 1])
+    has_more = len(found) > size
+
+    is_whole_list = not after and not has_more
+    total = len(found) if is_whole_list else rows.values("pk")[: COUNT_LIMIT + 1].count()
+    return Page(found[:size], total, has_more)

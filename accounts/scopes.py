@@ -1,0 +1,18 @@
+from django.db import models
+
+
+class Scope(models.TextChoices):
+    VIEW_PROJECTS = "projects:view", "Read projects"
+    EDIT_PROJECTS = "projects:edit", "Create projects"
+    VIEW_TASKS = "projects.tasks:view", "Read tasks"
+    EDIT_TASKS = "projects.tasks:edit", "Create, change and comment on tasks"
+    DELETE_TASKS = "projects.tasks:delete", "Delete tasks"
+    VIEW_INITIATIVES = "projects.initiatives:view", "Read initiatives and specs"
+    EDIT_INITIATIVES = "projects.initiatives:edit", "Write initiatives and specs"
+    DELETE_INITIATIVES = "projects.initiatives:delete", "Delete initiatives and specs"
+    VIEW_MEMBERS = "members:view", "List members"
+    PUSH_NOTIFICATIONS = "notifications:push", "Send notifications"
+    BOOT_AGENTS = "agents:boot", "Read other agents' boot context"
+
+
+ALL_SCOPES = frozenset(Scope.values)
