@@ -1,0 +1,136 @@
+"""Writing events and their deliveries, inside the transaction of whatever caused them."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from accounts import hooks
+from accounts.actor import Actor, Door
+from accounts.errors import Invalid, NotFound, quoted
+from accounts.ids import as_public_id
+from accounts.models import EventFilter, Member, Record
+from accounts.scopes import Scope
+from accounts.services.members import access_members, colleagues
+from notifications.models import Delivery, Event, EventPriority
+
+
+@dataclass(frozen=True)
+class Announcement:
+    """A change to tell of."""
+
+    type: str
+    project: Record
+    scope: Scope
+    payload: dict[str, Any]
+    involved: frozenset[int | None]  # primary keys of members
+    priority: str = EventPriority.NORMAL
+
+
+class Listener(NamedTuple):
+    member_pk: int
+    event_filter: str | None  # None for a person
+    scopes: list[str] | None
+
+    def wants(self, announcement: Announcement) -> bool:
+        if self.scopes is not None and announcement.scope not in self.scopes:
+            return False
+        return self.event_filter == EventFilter.ALL or self.member_pk in announcement.involved
+
+
+def listeners_among(members: QuerySet[Member]) -> list[Listener]:
+    rows = members.values_list("pk", "agent__event_filter", "agent__scopes")
+    return [Listener(*row) for row in rows]
+
+
+def announce(actor: Actor, announcements: list[Announcement]) -> None:
+    audiences = {
+        project: listeners_among(hooks.project_audience(project))
+        for project in {announcement.project for announcement in announcements}
+    }
+    # What a person does on the web is news to the agent that holds their token.
+    caller_pk = None if actor.credential.door == Door.BROWSER else actor.member.pk
+
+    addressed = []
+    for announcement in announcements:
+        event = new_event(actor, "change", announcement.project)
+        event.type, event.priority = announcement.type, announcement.priority
+        event.payload, event.scope = announcement.payload, announcement.scope
+
+        recipients = [
+            listener
+            for listener in audiences[announcement.project]
+            if listener.member_pk != caller_pk and listener.wants(announcement)
+        ]
+        addressed.append((event, recipients))
+
+    store(addressed)
+
+
+@transaction.atomic
+def push(
+    actor: Actor,
+    *,
+    type: str,
+    organization_id: str,
+    priority: str = EventPriority.NORMAL,
+    project: Record | None = None,
+    payload: dict[str, Any] | None = None,
+    target_agents: list[str] | None = None,
+) -> tuple[Event, int]:
+    """Send an event by hand. Returns it, with the number of its recipients."""
+    actor.require(Scope.PUSH_NOTIFICATIONS)
+
+    if as_public_id(organization_id) != actor.organization.public_id:
+        raise NotFound(
+            f"Organization {quoted(organization_id)} not found. "
+            f"Yours is {actor.organization.public_id}."
+        )
+
+    audience = hooks.project_audience(project) if project else colleagues(actor)
+    if target_agents:
+        targets = access_members(actor, target_agents)
+        recipients = listeners_among(audience.filter(pk__in=[target.pk for target in targets]))
+        refuse_unreachable(targets, recipients)
+    else:
+        recipients = listeners_among(audience.exclude(pk=actor.member.pk))
+
+    event = new_event(actor, "push", project)
+    event.type, event.priority, event.payload = type, priority, payload or {}
+    store([(event, recipients)])
+    return event, len(recipients)
+
+
+def refuse_unreachable(targets: list[Member], recipients: list[Listener]) -> None:
+    reachable = {recipient.member_pk for recipient in recipients}
+
+    for target in targets:
+        if target.pk not in reachable:
+            raise Invalid(
+                f"{quoted(target.name)} cannot see that project. "
+                "Leave out that target, or leave out projectId."
+            )
+
+
+def new_event(actor: Actor, kind: str, project: Record | None) -> Event:
+    return Event(
+        organization=actor.organization,
+        project_pk=project.pk if project else None,
+        project_public_id=project.public_id if project else "",
+        sender={
+            "kind": kind,
+            "id": actor.member.public_id,
+            "name": actor.member.name,
+            "isAgent": actor.is_agent,
+        },
+    )
+
+
+def store(addressed: list[tuple[Event, list[Listener]]]) -> None:
+    Event.objects.bulk_create([event for event, _ in addressed])
+    Delivery.objects.bulk_create(
+        Delivery(event_id=event.pk, member_id=recipient.member_pk)
+        for event, recipients in addressed
+        for recipient in recipients
+    )

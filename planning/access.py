@@ -1,0 +1,129 @@
+"""Actor-scoped lookups. Every id that a caller supplies is resolved here.
+
+What is missing and what is not the actor's give the same error.
+"""
+
+from django.db.models import Q, QuerySet
+from django.utils.text import slugify
+
+from accounts.actor import Actor
+from accounts.errors import Invalid, NotFound, did_you_mean, quoted, some_of
+from accounts.ids import as_public_id
+from accounts.models import Member
+from accounts.services.members import access_member
+from planning.keys import as_task_key
+from planning.models import Initiative, Link, Project, Section, SectionKind, Task
+from planning.visibility import project_audience
+
+NO_PROJECT_YET = (
+    "You can see no project yet. An operator makes one with "
+    '`driftline create_project --org {organization_id} --name "My Project"`, '
+    "and an owner or admin can give you access to an existing one."
+)
+
+
+def visible_projects(actor: Actor) -> QuerySet[Project]:
+    return Project.objects.filter(pk__in=actor.project_ids)
+
+
+def visible_initiatives(actor: Actor) -> QuerySet[Initiative]:
+    return Initiative.objects.filter(project_id__in=actor.project_ids)
+
+
+def visible_tasks(actor: Actor) -> QuerySet[Task]:
+    return Task.objects.filter(project_id__in=actor.project_ids, deleted_at=None)
+
+
+def visible_links(actor: Actor, task: Task) -> QuerySet[Link]:
+    return Link.objects.filter(
+        Q(source=task) | Q(target=task),
+        source__project_id__in=actor.project_ids,
+        target__project_id__in=actor.project_ids,
+        source__deleted_at=None,
+        target__deleted_at=None,
+    ).select_related("source", "target")
+
+
+def access_project(actor: Actor, reference: str) -> Project:
+    """By slug or by id."""
+    slug = slugify(reference.replace("_", "-"))
+    named = Q(slug=slug) | Q(public_id=as_public_id(reference) or "")
+
+    if project := visible_projects(actor).filter(named).first():
+        return project
+
+    slugs = list(visible_projects(actor).order_by("slug").values_list("slug", flat=True))
+    advice = (
+        f"{did_you_mean(slug, slugs)} Your projects: {some_of(slugs)}."
+        if slugs
+        else " " + NO_PROJECT_YET.format(organization_id=actor.organization.public_id)
+    )
+    raise NotFound(f"Project {quoted(reference)} not found.{advice}")
+
+
+def access_initiative(actor: Actor, reference: str) -> Initiative:
+    initiatives = visible_initiatives(actor).select_related("project")
+
+    try:
+        return initiatives.get(public_id=as_public_id(reference) or "")
+    except Initiative.DoesNotExist:
+        raise NotFound(
+            f"Initiative {quoted(reference)} not found. Take its id from list_initiatives."
+        ) from None
+
+
+def access_section(initiative: Initiative, kind: SectionKind, reference: str) -> Section:
+    """In an initiative that access_initiative has returned."""
+    sections = initiative.sections.select_related("prd_section", "tech_spec_section")
+    section = sections.filter(public_id=as_public_id(reference) or "").first()
+
+    if section is None:
+        list_tool = f"list_{kind.replace('-', '_')}_sections"
+        raise NotFound(
+            f"{kind.label} section {quoted(reference)} not found in this initiative. "
+            f"Take its id from {list_tool}."
+        )
+
+    if section.kind != kind:
+        advice = f" Its {kind.label} pair is {section.pair.public_id}." if section.pair else ""
+        raise Invalid(
+            f"Section {section.public_id} is a {section.get_kind_display()} section, "
+            f"not a {kind.label} section.{advice}"
+        )
+
+    return section
+
+
+def access_task(actor: Actor, reference: str) -> Task:
+    """By key or by id."""
+    tasks = visible_tasks(actor).select_related("project", "initiative", "assignee", "creator")
+
+    try:
+        if key := as_task_key(reference):
+            return tasks.get(organization=actor.organization, key=key)
+        return tasks.get(public_id=as_public_id(reference) or "")
+    except Task.DoesNotExist:
+        raise NotFound(
+            f"Task {quoted(reference)} not found. "
+            "Give a key such as ABC-012, from list_tasks or search_tasks."
+        ) from None
+
+
+def access_link(actor: Actor, task: Task, reference: str) -> Link:
+    try:
+        return visible_links(actor, task).get(public_id=as_public_id(reference) or "")
+    except Link.DoesNotExist:
+        raise NotFound(
+            f"Link {quoted(reference)} not found on {task.key}. Take its id from list_task_links."
+        ) from None
+
+
+def access_assignee(actor: Actor, project: Project, reference: str) -> Member:
+    member = access_member(actor, reference)
+
+    if member != actor.member and not project_audience(project).contains(member):
+        raise Invalid(
+            f"{quoted(member.name)} cannot see project {project.slug}. "
+            "Assign one of the members that get_project lists."
+        )
+    return member

@@ -1,0 +1,136 @@
+"""The one way to write: a change, its history and its events, in one transaction."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from accounts.actor import Actor
+from accounts.models import Record
+from accounts.scopes import Scope
+from notifications.models import EventType
+from notifications.services.publishing import Announcement, announce
+from planning.models import Change, Initiative, Project, Section, Task
+
+# {field: [old, new]}
+Values = dict[str, list[Any]]
+
+Subject = Project | Initiative | Section | Task
+
+
+class Journal:
+    """Collects what a transaction did, so that each kind of row is written in one insert."""
+
+    def __init__(self, actor: Actor) -> None:
+        self.actor = actor
+        self.changes: list[Change] = []
+        self.announcements: list[Announcement] = []
+
+    def record(self, subject: Subject, action: str, values: Values | None = None) -> None:
+        credential = self.actor.credential
+        change = Change(
+            project_id=project_pk_of(subject),
+            subject_type=type(subject).__name__.lower(),
+            subject_id=subject.public_id,
+            subject_label=str(subject),
+            action=action,
+            values=values or {},
+            member=self.actor.member,
+            door=credential.door,
+            credential_id=credential.id,
+            credential_label=credential.label,
+        )
+        self.changes.append(change)
+
+    def announce_task(
+        self, task: Task, event_type: EventType, *, also_involved: int | None = None, **payload: Any
+    ) -> None:
+        about = {"taskId": task.key, "title": task.title, "status": task.status}
+        involved = frozenset([task.assignee_id, task.creator_id, also_involved])
+        self.announcements.append(
+            Announcement(event_type, task.project, Scope.VIEW_TASKS, about | payload, involved)
+        )
+
+    def announce_initiative(self, initiative: Initiative, action: str, **payload: Any) -> None:
+        about = {
+            "initiativeId": initiative.public_id,
+            "name": initiative.name,
+            "status": initiative.status,
+            "action": action,
+        }
+        tasks = initiative.tasks.filter(deleted_at=None)
+        assignees = tasks.values_list("assignee_id", flat=True).distinct()
+
+        announcement = Announcement(
+            EventType.INITIATIVE_UPDATED,
+            initiative.project,
+            Scope.VIEW_INITIATIVES,
+            about | payload,
+            involved=frozenset([initiative.creator_id, *assignees]),
+        )
+        self.announcements.append(announcement)
+
+
+open_journal: ContextVar[Journal | None] = ContextVar("open_journal", default=None)
+
+
+@contextmanager
+def writing(actor: Actor) -> Iterator[Journal]:
+    """Look things up inside this block, where no other writer can change them.
+
+    Writes take turns within an organization. That one lock is what keeps keys distinct, blocks
+    free of cycles and creation order equal to commit order, with no lock order to get wrong.
+    """
+    outer = open_journal.get()
+    journal = Journal(actor)
+    reset_token = open_journal.set(journal)
+
+    try:
+        with transaction.atomic():
+            if outer is None:
+                actor.organization.lock()
+
+            yield journal
+
+            if outer is None:
+                Change.objects.bulk_create(journal.changes)
+                announce(actor, journal.announcements)
+            else:
+                outer.changes += journal.changes
+                outer.announcements += journal.announcements
+    finally:
+        open_journal.reset(reset_token)
+
+
+def project_pk_of(subject: Subject) -> int:
+    if isinstance(subject, Project):
+        return subject.pk
+    if isinstance(subject, Section):
+        return subject.initiative.project_id
+    return subject.project_id
+
+
+def for_history(value: Any) -> Any:
+    return {"id": value.public_id, "name": str(value)} if isinstance(value, Record) else value
+
+
+def initial_values(row: Subject, *names: str) -> Values:
+    return {name: [None, for_history(value)] for name in names if (value := getattr(row, name))}
+
+
+def assign(row: Subject, wanted: Mapping[str, Any]) -> Values:
+    """Set the fields that differ, without saving, and say which those were."""
+    values = {}
+    for name, new in wanted.items():
+        if (old := getattr(row, name)) != new:
+            values[name] = [for_history(old), for_history(new)]
+            setattr(row, name, new)
+    return values
+
+
+def save_changed(row: Initiative | Section | Task, *names: str) -> None:
+    row.updated_at = timezone.now()
+    row.save(update_fields=[*names, "updated_at"])

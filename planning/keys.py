@@ -1,0 +1,16 @@
+"""Task keys, such as MC-007."""
+
+import re
+
+PREFIX = re.compile(r"[A-Z][A-Z0-9]{0,9}")
+LOOSE_KEY = re.compile(rf"#?({PREFIX.pattern})[\s_-]+0*([0-9]{{1,9}})")
+
+
+def task_key(prefix: str, number: int) -> str:
+    return f"{prefix}-{number:03d}"
+
+
+def as_task_key(text: str) -> str | None:
+    """The key that `mc-7` or `MC 007` stands for."""
+    match = LOOSE_KEY.fullmatch(text.strip().upper())
+    return task_key(match[1], int(match[2])) if match else None

@@ -1,0 +1,72 @@
+from django.db import models
+from django.utils import timezone
+
+from accounts.limits import NAME_LENGTH, URL_LENGTH
+from accounts.models import Member
+from planning.models.tasks import Task
+
+
+class CriterionStatus(models.TextChoices):
+    NOT_STARTED = "not-started"
+    IN_PROGRESS = "in-progress"
+    READY_TO_TEST = "ready-to-test"
+    PASSED = "passed"
+    FAILED = "failed"
+
+
+class Criterion(models.Model):
+    task = models.ForeignKey(Task, models.CASCADE, related_name="criteria", db_index=False)
+    key = models.CharField(max_length=100)  # the id that the caller chose
+    position = models.PositiveIntegerField()
+    title = models.CharField(max_length=NAME_LENGTH, blank=True)
+    description = models.TextField(blank=True)
+    status = models.CharField(
+        max_length=20, choices=CriterionStatus, default=CriterionStatus.NOT_STARTED
+    )
+
+    class Meta:
+        ordering = ["position"]
+        constraints = [models.UniqueConstraint(fields=["task", "key"], name="unique_criterion_id")]
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class EvidenceType(models.TextChoices):
+    CI_CHECK = "ci-check"
+    S3_LOG = "s3-log"
+    PLAYWRIGHT_VIDEO = "playwright-video"
+    PR = "pr"
+    COMMENT = "comment"
+
+
+class EvidenceStatus(models.TextChoices):
+    PASS = "pass"
+    FAIL = "fail"
+    PENDING = "pending"
+
+
+class EvidenceTestType(models.TextChoices):
+    UNIT = "unit"
+    INTEGRATION = "integration"
+    E2E = "e2e"
+    MANUAL = "manual"
+
+
+class Evidence(models.Model):
+    """A test reference on a criterion."""
+
+    criterion = models.ForeignKey(Criterion, models.CASCADE, related_name="evidence")
+    type = models.CharField(max_length=20, choices=EvidenceType)
+    ref = models.CharField(max_length=URL_LENGTH)
+    status = models.CharField(max_length=10, choices=EvidenceStatus, default=EvidenceStatus.PENDING)
+    test_type = models.CharField(max_length=20, choices=EvidenceTestType, blank=True)
+    timestamp = models.DateTimeField(null=True)
+    added_by = models.ForeignKey(Member, models.PROTECT, related_name="+")
+    added_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"{self.type} {self.ref}"

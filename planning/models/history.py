@@ -1,0 +1,30 @@
+from django.db import models
+from django.utils import timezone
+
+from accounts.actor import Door
+from accounts.limits import NAME_LENGTH
+from accounts.models import Member
+from planning.models.projects import Project
+
+
+class Change(models.Model):
+    """One line of history. It names its subject by public id, so it outlives a hard delete."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="changes")
+    subject_type = models.CharField(max_length=20)
+    subject_id = models.CharField(max_length=24)
+    subject_label = models.CharField(max_length=NAME_LENGTH)
+    action = models.CharField(max_length=30)
+    values = models.JSONField(default=dict)  # {field: [old, new]}
+
+    member = models.ForeignKey(Member, models.PROTECT, related_name="+")
+    door = models.CharField(max_length=10, choices=Door)
+    credential_id = models.CharField(max_length=24, blank=True)
+    credential_label = models.CharField(max_length=NAME_LENGTH, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [models.Index(fields=["subject_id", "id"], name="history_of_subject")]
+
+    def __str__(self) -> str:
+        return f"{self.subject_label} {self.action}"

@@ -1,0 +1,55 @@
+from django.db import models
+
+from accounts.limits import NAME_LENGTH, URL_LENGTH
+from accounts.models import Member, Organization, Record
+
+
+class Visibility(models.TextChoices):
+    ORGANIZATION = "organization", "open to the organization"
+    MEMBERS = "members", "its members only"
+
+
+class DonePolicy(models.TextChoices):
+    AFTER_TESTING = "after-testing", "an agent may set done only from user-testing"
+    PEOPLE = "people", "only a person may set done"
+    ANYWHERE = "anywhere", "an agent may set done from any status"
+
+
+class Project(Record):
+    organization = models.ForeignKey(Organization, models.CASCADE, related_name="projects")
+    name = models.CharField(max_length=NAME_LENGTH)
+    slug = models.SlugField(max_length=60, db_index=False)
+    prefix = models.CharField(max_length=10)
+    description = models.TextField(blank=True)
+    repository_url = models.CharField(max_length=URL_LENGTH, blank=True)
+    visibility = models.CharField(
+        max_length=20, choices=Visibility, default=Visibility.ORGANIZATION
+    )
+    done_policy = models.CharField(
+        max_length=20, choices=DonePolicy, default=DonePolicy.AFTER_TESTING
+    )
+    last_task_number = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["organization", "slug"], name="unique_project_slug"),
+            models.UniqueConstraint(fields=["organization", "prefix"], name="unique_task_prefix"),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class ProjectMember(models.Model):
+    """Lets a member into a closed project, or gives an agent one of its chosen projects."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="memberships", db_index=False)
+    member = models.ForeignKey(Member, models.CASCADE, related_name="project_memberships")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["project", "member"], name="join_project_once"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.member} in {self.project}"

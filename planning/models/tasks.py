@@ -1,0 +1,85 @@
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from accounts.actor import Door
+from accounts.limits import NAME_LENGTH
+from accounts.models import Member, Organization, Record
+from planning.models.initiatives import Initiative
+from planning.models.projects import Project
+
+
+class Status(models.TextChoices):
+    BACKLOG = "backlog"
+    TODO = "todo"
+    IN_PROGRESS = "in-progress"
+    BLOCKED = "blocked"
+    USER_TESTING = "user-testing"
+    DONE = "done"
+
+
+class Priority(models.TextChoices):
+    LOW = "low"
+    MEDIUM = "medium"
+    HIGH = "high"
+    CRITICAL = "critical"
+
+
+class TaskType(models.TextChoices):
+    FEATURE = "feature"
+    BUG = "bug"
+    IMPROVEMENT = "improvement"
+    CHORE = "chore"
+
+
+class Task(Record):
+    organization = models.ForeignKey(Organization, models.CASCADE, related_name="+", db_index=False)
+    project = models.ForeignKey(Project, models.CASCADE, related_name="tasks", db_index=False)
+    key = models.CharField(max_length=24)
+    title = models.CharField(max_length=NAME_LENGTH)
+    status = models.CharField(max_length=20, choices=Status, default=Status.BACKLOG)
+    priority = models.CharField(max_length=20, choices=Priority, default=Priority.MEDIUM)
+    type = models.CharField(max_length=20, choices=TaskType, default=TaskType.FEATURE)
+    initiative = models.ForeignKey(Initiative, models.SET_NULL, null=True, related_name="tasks")
+    assignee = models.ForeignKey(Member, models.PROTECT, null=True, related_name="assigned_tasks")
+    creator = models.ForeignKey(Member, models.PROTECT, related_name="+")
+    updated_at = models.DateTimeField(default=timezone.now)
+    deleted_at = models.DateTimeField(null=True)
+    description = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["organization", "key"], name="unique_task_key"),
+            models.CheckConstraint(condition=Q(status__in=Status.values), name="known_task_status"),
+        ]
+        indexes = [
+            models.Index(fields=["project", "id"], name="tasks_in_order"),
+            models.Index(fields=["project", "status", "id"], name="tasks_by_status"),
+        ]
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class Comment(Record):
+    task = models.ForeignKey(Task, models.CASCADE, related_name="comments")
+    author = models.ForeignKey(Member, models.PROTECT, related_name="+")
+    door = models.CharField(max_length=10, choices=Door)
+    content = models.TextField()
+
+    def __str__(self) -> str:
+        return f"comment {self.public_id}"
+
+
+class SearchEntry(models.Model):
+    """A task's words. Each database keeps its own full-text index of this table.
+
+    SQLite's is fed by triggers, which a migration that rebuilds the table must make again.
+    """
+
+    task = models.OneToOneField(Task, models.CASCADE, primary_key=True, related_name="+")
+    title_terms = models.TextField()
+    body_terms = models.TextField()
+
+    def __str__(self) -> str:
+        return self.title_terms

@@ -1,0 +1,69 @@
+"""Full-text search: FTS5 on SQLite, a tsvector on PostgreSQL. The project's only raw SQL."""
+
+from django.core.exceptions import EmptyResultSet
+from django.db import connection
+from django.db.models import QuerySet
+from django.db.models.expressions import RawSQL
+
+from planning.models import SearchEntry, Task
+from planning.richtext import searchable_text
+from planning.search.terms import terms_of, words_with_stems
+
+# A word in the title counts ten times one in the description. (PostgreSQL: A is 1, D is 0.1.)
+SQLITE_SEARCH = """
+    SELECT rowid FROM planning_search
+    WHERE planning_search MATCH %s AND EXISTS ({allowed})
+    ORDER BY bm25(planning_search, 10, 1), rowid
+    LIMIT %s
+"""
+POSTGRESQL_SEARCH = """
+    SELECT task_id FROM planning_searchentry, to_tsquery('simple', %s) AS query
+    WHERE document @@ query AND EXISTS ({allowed})
+    ORDER BY ts_rank(ts_filter(document, '{{a}}'), query) DESC, ts_rank(document, query) DESC,
+        task_id
+    LIMIT %s
+"""
+
+
+def index_task(task: Task) -> None:
+    entry = SearchEntry(
+        task=task,
+        title_terms=terms_of(task.title),
+        body_terms=terms_of(searchable_text(task.description)),
+    )
+    SearchEntry.objects.bulk_create(
+        [entry],
+        update_conflicts=True,
+        unique_fields=["task"],
+        update_fields=["title_terms", "body_terms"],
+    )
+
+
+def ranked_matches(text: str, *, among: QuerySet[Task], limit: int) -> list[int]:
+    """Primary keys, best first, of the tasks with every word; the last may be half typed."""
+    words = words_with_stems(text)
+    if not words:
+        return []
+
+    # Words hold only letters and digits, so nothing in them is query syntax.
+    *whole_stems, last_stem = (stem for _, stem in words)
+    last_word = words[-1][0]
+
+    if connection.vendor == "sqlite":
+        sql, task_column = SQLITE_SEARCH, "planning_search.rowid"
+        clauses = [f'"{stem}"' for stem in whole_stems] + [f'("{last_stem}" OR "{last_word}"*)']
+        query = " AND ".join(clauses)
+    else:
+        sql, task_column = POSTGRESQL_SEARCH, "planning_searchentry.task_id"
+        clauses = [f"'{stem}'" for stem in whole_stems] + [f"('{last_stem}' | '{last_word}':*)"]
+        query = " & ".join(clauses)
+
+    try:
+        allowed = among.filter(pk=RawSQL(task_column, [])).values("pk")
+        allowed_sql, allowed_parameters = allowed.query.sql_with_params()
+    except EmptyResultSet:
+        return []
+
+    with connection.cursor() as cursor:
+        cursor.execute(sql.format(allowed=allowed_sql), [query, *allowed_parameters, limit])
+        return [task_pk for (task_pk,) in cursor.fetchall()]

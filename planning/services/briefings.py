@@ -1,0 +1,66 @@
+"""Reading one task, with all that surrounds it."""
+
+from dataclasses import dataclass
+
+from accounts.actor import Actor
+from accounts.errors import NotAllowed, quoted
+from accounts.models import Member
+from accounts.paging import Page
+from accounts.scopes import Scope
+from accounts.services.members import access_member
+from planning.access import access_task, visible_links
+from planning.models import Comment, Criterion, Link, Section, Task
+from planning.services.comments import latest_comments
+from planning.services.criteria import criteria_of
+from planning.services.sections import list_sections
+
+
+@dataclass(frozen=True)
+class Briefing:
+    task: Task
+    criteria: list[Criterion]
+    links: list[Link]
+    comments: Page[Comment]
+    media_count: int
+
+
+def get_briefing(actor: Actor, *, task_id: str, comments_up_to: int | None = None) -> Briefing:
+    actor.require(Scope.VIEW_TASKS)
+    task = access_task(actor, task_id)
+
+    return Briefing(
+        task=task,
+        criteria=criteria_of(task),
+        links=list(visible_links(actor, task).order_by("pk")),
+        comments=latest_comments(task, up_to=comments_up_to),
+        media_count=task.media.count(),
+    )
+
+
+def specs_for(actor: Actor, task: Task) -> list[Section] | None:
+    """The written sections of the task's initiative, or None if the actor may not read them."""
+    if not actor.can(Scope.VIEW_INITIATIVES):
+        return None
+
+    sections = list_sections(actor, task.initiative) if task.initiative else []
+    return [section for section in sections if not section.is_empty]
+
+
+def boot_reader(actor: Actor, *, agent_id: str, task_id: str) -> tuple[Member, Actor]:
+    """The member to start on a task, and an actor who sees only what both may see."""
+    actor.require(Scope.VIEW_TASKS)
+
+    member = access_member(actor, agent_id)
+    if member == actor.member:
+        return member, actor
+
+    actor.require(Scope.BOOT_AGENTS)
+    task = access_task(actor, task_id)
+    reader = actor.on_behalf_of(member)
+
+    if not reader.can(Scope.VIEW_TASKS) or task.project_id not in reader.project_ids:
+        raise NotAllowed(
+            f"{quoted(member.name)} cannot see {task.key}. "
+            f"It needs access to project {task.project.slug} and the scope projects.tasks:view."
+        )
+    return member, reader

@@ -1,0 +1,115 @@
+"""A task's acceptance criteria and their evidence. The task services call these."""
+
+from collections import Counter
+from datetime import datetime
+from typing import Any, Required, TypedDict
+
+from accounts.actor import Actor
+from accounts.errors import Invalid, quoted
+from planning.journal import Values
+from planning.models import Criterion, Evidence, Task
+
+
+class EvidenceInput(TypedDict, total=False):
+    type: Required[str]
+    ref: Required[str]
+    status: str
+    test_type: str
+    timestamp: datetime
+
+
+class CriterionInput(TypedDict, total=False):
+    id: Required[str]
+    title: str
+    description: str
+    status: str
+    test_refs: list[EvidenceInput]
+
+
+def criteria_of(task: Task) -> list[Criterion]:
+    return list(task.criteria.prefetch_related("evidence"))
+
+
+def replace_criteria(actor: Actor, task: Task, wanted: list[CriterionInput]) -> Values:
+    """A criterion whose id stays keeps whatever was left out, its evidence too."""
+    for key, count in Counter(each["id"] for each in wanted).items():
+        if count > 1:
+            raise Invalid(f"Criterion id {quoted(key)} is given {count} times. Each needs its own.")
+
+    existing = {criterion.key: criterion for criterion in criteria_of(task)}
+    before = {key: snapshot(criterion) for key, criterion in existing.items()}
+
+    criteria = []
+    for position, given in enumerate(wanted):
+        criterion = existing.get(given["id"]) or Criterion(task=task, key=given["id"])
+        criterion.position = position
+        criterion.title = given.get("title", criterion.title)
+        criterion.description = given.get("description", criterion.description)
+        criterion.status = given.get("status", criterion.status)
+        criteria.append(criterion)
+
+    kept = [criterion for criterion in criteria if criterion.key in existing]
+    if len(kept) < len(existing):
+        task.criteria.exclude(pk__in=[criterion.pk for criterion in kept]).delete()
+    Criterion.objects.bulk_update(kept, ["position", "title", "description", "status"])
+    Criterion.objects.bulk_create(each for each in criteria if each.key not in existing)
+
+    added: list[Evidence] = []
+    dropped: list[Evidence] = []
+    for criterion, given in zip(criteria, wanted, strict=True):
+        if "test_refs" in given:
+            current = list(criterion.evidence.all()) if criterion.key in existing else []
+            new, gone = compare_evidence(actor, criterion, current, given["test_refs"])
+            added += new
+            dropped += gone
+
+    Evidence.objects.filter(pk__in=[evidence.pk for evidence in dropped]).delete()
+    Evidence.objects.bulk_create(added)
+
+    after = {criterion.key: snapshot(criterion) for criterion in criteria_of(task)}
+    return differences(before, after)
+
+
+def compare_evidence(
+    actor: Actor, criterion: Criterion, current: list[Evidence], wanted: list[EvidenceInput]
+) -> tuple[list[Evidence], list[Evidence]]:
+    """What to add and what to drop. A reference sent again keeps who added it, and when."""
+    added, unmatched = [], list(current)
+
+    for given in wanted:
+        evidence = Evidence(criterion=criterion, added_by=actor.member, **given)
+        same = next((each for each in unmatched if facts(each) == facts(evidence)), None)
+        if same:
+            unmatched.remove(same)
+        else:
+            added.append(evidence)
+
+    return added, unmatched
+
+
+def facts(evidence: Evidence) -> dict[str, str]:
+    return {
+        "type": evidence.type,
+        "ref": evidence.ref,
+        "status": evidence.status,
+        "testType": evidence.test_type,
+        "timestamp": evidence.timestamp.isoformat() if evidence.timestamp else "",
+    }
+
+
+def snapshot(criterion: Criterion) -> dict[str, Any]:
+    return {
+        "id": criterion.key,
+        "position": criterion.position,
+        "title": criterion.title,
+        "description": criterion.description,
+        "status": criterion.status,
+        "testRefs": [facts(evidence) for evidence in criterion.evidence.all()],
+    }
+
+
+def differences(before: dict[str, Any], after: dict[str, Any]) -> Values:
+    """History holds only the criteria that changed."""
+    old = [criterion for key, criterion in before.items() if after.get(key) != criterion]
+    new = [criterion for key, criterion in after.items() if before.get(key) != criterion]
+    return {"criteria": [old, new]} if old or new else {}

@@ -1,0 +1,137 @@
+from typing import TypedDict, Unpack
+
+from django.db.models import Count
+from django.utils import timezone
+
+from accounts.actor import Actor
+from accounts.errors import Invalid, NotFound, did_you_mean, quoted, some_of
+from accounts.paging import Page, page_in_creation_order
+from accounts.scopes import Scope
+from notifications.models import EventType
+from planning.access import access_initiative, access_project, visible_initiatives
+from planning.journal import Values, assign, for_history, initial_values, save_changed, writing
+from planning.models import Initiative, InitiativeStatus, Status
+
+
+class InitiativeEdits(TypedDict, total=False):
+    name: str
+    description: str
+    status: str
+
+
+def list_initiatives(actor: Actor, *, project_slug: str = "", after: int = 0) -> Page[Initiative]:
+    actor.require(Scope.VIEW_INITIATIVES)
+
+    initiatives = visible_initiatives(actor).select_related("project")
+    if project_slug:
+        initiatives = initiatives.filter(project=access_project(actor, project_slug))
+    return page_in_creation_order(initiatives, after)
+
+
+def get_initiative(actor: Actor, *, initiative_id: str = "", name: str = "") -> Initiative:
+    actor.require(Scope.VIEW_INITIATIVES)
+
+    if not initiative_id and not name:
+        raise Invalid("Give initiativeId or name. list_initiatives shows both.")
+    return access_initiative(actor, initiative_id or id_by_name(actor, name))
+
+
+def id_by_name(actor: Actor, name: str) -> str:
+    # In Python, because SQLite ignores case for ASCII only.
+    wanted = name.casefold()
+    known = visible_initiatives(actor).order_by("pk")
+    rows = list(known.select_related("project").only("public_id", "name", "project__slug"))
+
+    matches = (
+        [row for row in rows if row.name == name]
+        or [row for row in rows if row.name.casefold() == wanted]
+        or [row for row in rows if wanted in row.name.casefold()]
+    )
+
+    if not matches:
+        hint = did_you_mean(name, (row.name for row in rows))
+        raise NotFound(f"Initiative {quoted(name)} not found.{hint} list_initiatives shows them.")
+
+    if len(matches) > 1:
+        candidates = some_of(
+            f"{quoted(row.name)} in {row.project.slug} ({row.public_id})" for row in matches
+        )
+        raise Invalid(
+            f"{quoted(name)} matches several initiatives: {candidates}. Give initiativeId."
+        )
+
+    return matches[0].public_id
+
+
+def task_counts(actor: Actor, initiative: Initiative) -> dict[str, int]:
+    """By status, in workflow order."""
+    actor.require(Scope.VIEW_TASKS)
+
+    tasks = initiative.tasks.filter(deleted_at=None)
+    counts = dict(tasks.values_list("status").annotate(Count("pk")))
+    return {status: counts[status] for status in Status.values if status in counts}
+
+
+def create_initiative(
+    actor: Actor,
+    *,
+    name: str,
+    project_slug: str,
+    description: str = "",
+    status: str = InitiativeStatus.PLANNING,
+) -> Initiative:
+    actor.require(Scope.EDIT_INITIATIVES)
+
+    with writing(actor) as journal:
+        initiative = Initiative.objects.create(
+            project=access_project(actor, project_slug),
+            name=name,
+            description=description,
+            status=status,
+            creator=actor.member,
+        )
+        values = initial_values(initiative, "name", "description", "status")
+        journal.record(initiative, "created", values)
+        journal.announce_initiative(initiative, "created")
+
+    return initiative
+
+
+def update_initiative(
+    actor: Actor, *, initiative_id: str, **edits: Unpack[InitiativeEdits]
+) -> tuple[Initiative, Values]:
+    actor.require(Scope.EDIT_INITIATIVES)
+
+    with writing(actor) as journal:
+        initiative = access_initiative(actor, initiative_id)
+
+        if values := assign(initiative, edits):
+            save_changed(initiative, *values)
+            journal.record(initiative, "updated", values)
+            journal.announce_initiative(initiative, "updated", fields=list(values))
+
+    return initiative, values
+
+
+def delete_initiative(actor: Actor, *, initiative_id: str) -> tuple[Initiative, int]:
+    """Returns what was deleted, and how many tasks were detached from it."""
+    actor.require(Scope.DELETE_INITIATIVES)
+
+    with writing(actor) as journal:
+        initiative = access_initiative(actor, initiative_id)
+        journal.announce_initiative(initiative, "deleted")
+        journal.record(initiative, "deleted", {"description": [initiative.description, None]})
+
+        for section in initiative.sections.all():
+            journal.record(section, "deleted", {"content": [section.content, None]})
+
+        live_tasks = initiative.tasks.filter(deleted_at=None)
+        tasks = list(live_tasks.select_related("project").defer("description"))
+        for task in tasks:
+            journal.record(task, "updated", {"initiative": [for_history(initiative), None]})
+            journal.announce_task(task, EventType.TASK_UPDATED, fields=["initiative"])
+
+        live_tasks.update(initiative=None, updated_at=timezone.now())
+        initiative.delete()
+
+    return initiative, len(tasks)

@@ -1,0 +1,99 @@
+from datetime import timedelta
+from typing import Any
+
+import filetype
+from django.conf import settings
+from django.core import signing
+from django.core.files import File
+from django.urls import reverse
+from django.utils.text import slugify
+
+from accounts.actor import Actor
+from accounts.errors import Invalid, NotFound, quoted
+from accounts.names import clean_name
+from accounts.paging import Page, page_in_creation_order
+from accounts.scopes import Scope
+from notifications.models import EventType
+from planning.access import access_task
+from planning.journal import writing
+from planning.models import Media, MediaType
+
+UPLOAD_BYTES = 100 * 1024 * 1024
+URL_LIFETIME = timedelta(hours=1)
+URL_SALT = "planning.media"
+
+
+def list_media(actor: Actor, *, task_id: str, after: int = 0) -> Page[Media]:
+    actor.require(Scope.VIEW_TASKS)
+    return page_in_creation_order(access_task(actor, task_id).media.all(), after)
+
+
+def attach_media(actor: Actor, *, task_id: str, upload: File[Any], caption: str = "") -> Media:
+    actor.require(Scope.EDIT_TASKS)
+
+    file_name = clean_name((upload.name or "").replace("\\", "/").rpartition("/")[2])
+    if upload.size > UPLOAD_BYTES:
+        raise Invalid(f"{quoted(file_name)} is over the upload limit of 100 MB.")
+
+    media_type, content_type = identify(upload, file_name)
+    media = Media(
+        task=access_task(actor, task_id),
+        file_name=file_name,
+        caption=clean_name(caption, required=False),
+        media_type=media_type,
+        content_type=content_type,
+        size=upload.size,
+        uploader=actor.member,
+    )
+
+    # Stored first, so that a slow upload does not hold up the organization's other writes.
+    media.file.save(file_name, upload, save=False)
+    try:
+        with writing(actor) as journal:
+            media.task = task = access_task(actor, task_id)
+            media.save()
+            journal.record(task, "attached", {"media": [None, file_name]})
+            journal.announce_task(task, EventType.TASK_UPDATED, fields=["media"])
+    except BaseException:
+        media.file.delete(save=False)
+        raise
+
+    return media
+
+
+def identify(upload: File[Any], file_name: str) -> tuple[str, str]:
+    """By content, since a name or a declared type could pass off a page with script as a photo."""
+    upload.seek(0)
+    content_type: str = filetype.guess_mime(upload.read(8192)) or ""
+    upload.seek(0)
+
+    family = "pdf" if content_type == "application/pdf" else content_type.partition("/")[0]
+    if family not in MediaType.values:
+        raise Invalid(
+            f"{quoted(file_name)} is not an image, video, audio or PDF file. "
+            "(SVG is not accepted, as it can hold script: export it as PNG.)"
+        )
+    return family, content_type
+
+
+def download_url(media: Media) -> str:
+    """Needs no credential, and lasts an hour."""
+    token = signing.TimestampSigner(salt=URL_SALT, sep=".").sign(media.public_id)
+    plain_name = ".".join(filter(None, map(slugify, media.file_name[-80:].split("."))))
+    return settings.BASE_URL + reverse("media", args=[token, plain_name or "file"])
+
+
+def media_for_token(token: str) -> Media:
+    try:
+        signer = signing.TimestampSigner(salt=URL_SALT, sep=".")
+        public_id = signer.unsign(token, max_age=URL_LIFETIME)
+        return Media.objects.get(public_id=public_id, task__deleted_at=None)
+    except (signing.BadSignature, Media.DoesNotExist):
+        raise NotFound(
+            "This address has expired or is wrong. Get a new one with get_task_media."
+        ) from None
+
+
+def content_of(media: Media) -> bytes:
+    with media.file.open("rb") as file:
+        return bytes(file.read())

@@ -1,0 +1,151 @@
+from django.db.models import Max
+
+from accounts.actor import Actor
+from accounts.errors import Invalid
+from accounts.scopes import Scope
+from planning.access import access_initiative, access_section
+from planning.journal import Journal, assign, initial_values, save_changed, writing
+from planning.models import Initiative, Section, SectionKind
+from planning.richtext import title_of
+
+
+def list_sections(
+    actor: Actor, initiative: Initiative, *, kind: SectionKind | None = None
+) -> list[Section]:
+    """In reading order: the PRD, then the Tech Spec."""
+    actor.require(Scope.VIEW_INITIATIVES)
+
+    sections = initiative.sections.select_related("prd_section", "tech_spec_section")
+    if kind:
+        sections = sections.filter(kind=kind)
+    return list(sections.order_by("kind", "position", "pk"))
+
+
+def get_section(actor: Actor, *, kind: SectionKind, initiative_id: str, section_id: str) -> Section:
+    actor.require(Scope.VIEW_INITIATIVES)
+    return access_section(access_initiative(actor, initiative_id), kind, section_id)
+
+
+def create_prd_section(
+    actor: Actor, *, initiative_id: str, content: str
+) -> tuple[Section, Section]:
+    """Returns the section and its new, empty Tech Spec pair."""
+    actor.require(Scope.EDIT_INITIATIVES)
+
+    with writing(actor) as journal:
+        initiative = access_initiative(actor, initiative_id)
+        section = append(journal, initiative, SectionKind.PRD, content)
+        pair = append(journal, initiative, SectionKind.TECH_SPEC, "", prd_section=section)
+        announce(journal, section, "section created")
+
+    return section, pair
+
+
+def create_tech_spec_section(
+    actor: Actor, *, initiative_id: str, content: str, prd_section_id: str | None = None
+) -> Section:
+    actor.require(Scope.EDIT_INITIATIVES)
+
+    with writing(actor) as journal:
+        initiative = access_initiative(actor, initiative_id)
+        prd_section = (
+            access_section(initiative, SectionKind.PRD, prd_section_id) if prd_section_id else None
+        )
+        pair = prd_section.pair if prd_section else None
+
+        if pair is None:
+            section = append(journal, initiative, SectionKind.TECH_SPEC, content, prd_section)
+            announce(journal, section, "section created")
+            return section
+
+        if not pair.is_empty:
+            raise Invalid(
+                f"That PRD section's Tech Spec pair, {pair.public_id}, already has content. "
+                "Change it with update_tech_spec_section, or leave out prdSectionId."
+            )
+
+        rewrite(journal, pair, content)
+        return pair
+
+
+def update_section(
+    actor: Actor, *, kind: SectionKind, initiative_id: str, section_id: str, content: str
+) -> tuple[Section, bool]:
+    """Returns the section, and whether it changed."""
+    actor.require(Scope.EDIT_INITIATIVES)
+
+    with writing(actor) as journal:
+        section = access_section(access_initiative(actor, initiative_id), kind, section_id)
+        return section, rewrite(journal, section, content)
+
+
+def delete_section(
+    actor: Actor,
+    *,
+    kind: SectionKind,
+    initiative_id: str,
+    section_id: str,
+    delete_paired: bool = False,
+) -> tuple[Section, Section | None]:
+    """Returns what was deleted, and the pair that it had."""
+    actor.require(Scope.DELETE_INITIATIVES)
+
+    with writing(actor) as journal:
+        initiative = access_initiative(actor, initiative_id)
+        section = access_section(initiative, kind, section_id)
+        pair = section.pair
+
+        doomed = [section, pair] if pair and delete_paired else [section]
+        for each in doomed:
+            journal.record(each, "deleted", {"content": [each.content, None]})
+            announce(journal, each, "section deleted")
+
+        if pair and not delete_paired:
+            journal.record(pair, "updated", {"pair": [section.public_id, None]})
+
+        initiative.sections.filter(pk__in=[each.pk for each in doomed]).delete()
+
+    return section, pair
+
+
+def append(
+    journal: Journal,
+    initiative: Initiative,
+    kind: SectionKind,
+    content: str,
+    prd_section: Section | None = None,
+) -> Section:
+    last_position = initiative.sections.filter(kind=kind).aggregate(last=Max("position"))["last"]
+
+    section = Section.objects.create(
+        initiative=initiative,
+        kind=kind,
+        position=(last_position or 0) + 1,
+        content=content,
+        title=title_of(content),
+        prd_section=prd_section,
+    )
+    journal.record(section, "created", initial_values(section, "content", "prd_section"))
+    return section
+
+
+def rewrite(journal: Journal, section: Section, content: str) -> bool:
+    values = assign(section, {"content": content})
+
+    if values:
+        section.title = title_of(content)
+        save_changed(section, "content", "title")
+        journal.record(section, "updated", values)
+        announce(journal, section, "section updated")
+
+    return bool(values)
+
+
+def announce(journal: Journal, section: Section, action: str) -> None:
+    journal.announce_initiative(
+        section.initiative,
+        action,
+        sectionId=section.public_id,
+        sectionKind=section.kind,
+        title=section.title,
+    )

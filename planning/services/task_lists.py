@@ -1,0 +1,70 @@
+"""Finding tasks."""
+
+from typing import TypedDict, Unpack
+
+from django.db.models import QuerySet
+
+from accounts.actor import Actor
+from accounts.paging import COUNT_LIMIT, PAGE_SIZE, Page, page_in_creation_order
+from accounts.scopes import Scope
+from accounts.services.members import access_member
+from planning.access import access_initiative, access_project, visible_tasks
+from planning.keys import as_task_key
+from planning.models import Task
+from planning.search.index import ranked_matches
+
+SUMMARY_FIELDS = ("key", "title", "status", "priority")
+
+
+class TaskFilters(TypedDict, total=False):
+    project_slug: str
+    initiative_id: str | None  # None: in no initiative
+    assignee_id: str | None  # None: unassigned
+    status: list[str]
+    priority: list[str]
+    type: list[str]
+
+
+def filtered_tasks(actor: Actor, filters: TaskFilters) -> QuerySet[Task]:
+    actor.require(Scope.VIEW_TASKS)
+    tasks = visible_tasks(actor)
+
+    if "project_slug" in filters:
+        tasks = tasks.filter(project=access_project(actor, filters["project_slug"]))
+
+    if "initiative_id" in filters:
+        reference = filters["initiative_id"]
+        tasks = tasks.filter(initiative=access_initiative(actor, reference) if reference else None)
+
+    if "assignee_id" in filters:
+        reference = filters["assignee_id"]
+        tasks = tasks.filter(assignee=access_member(actor, reference) if reference else None)
+
+    for name in ("status", "priority", "type"):
+        if values := filters.get(name):
+            tasks = tasks.filter(**{f"{name}__in": values})
+
+    return tasks
+
+
+def list_tasks(
+    actor: Actor, *, after: int = 0, limit: int = PAGE_SIZE, **filters: Unpack[TaskFilters]
+) -> Page[Task]:
+    tasks = filtered_tasks(actor, filters).only(*SUMMARY_FIELDS)
+    return page_in_creation_order(tasks, after, limit)
+
+
+def search_tasks(
+    actor: Actor, *, query: str, limit: int, skip: int = 0, **filters: Unpack[TaskFilters]
+) -> Page[Task]:
+    """Best match first. A task's key finds that task, ahead of those that mention it."""
+    tasks = filtered_tasks(actor, filters)
+    ranked = ranked_matches(query, among=tasks, limit=max(COUNT_LIMIT, skip + limit) + 1)
+
+    if key := as_task_key(query):
+        named = tasks.filter(organization=actor.organization, key=key)
+        ranked = list(dict.fromkeys([*named.values_list("pk", flat=True), *ranked]))
+
+    shown = ranked[skip : skip + limit]
+    found = Task.objects.only(*SUMMARY_FIELDS).in_bulk(shown)
+    return Page([found[pk] for pk in shown], len(ranked), has_more=len(ranked) > skip + limit)

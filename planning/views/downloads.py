@@ -1,0 +1,63 @@
+import re
+from collections.abc import Iterator
+
+from django.http import HttpRequest, HttpResponse, JsonResponse, StreamingHttpResponse
+from django.http.response import HttpResponseBase
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_safe
+
+from accounts.errors import NotFound
+from planning.models import Media
+from planning.services.media import media_for_token
+
+PIECE_BYTES = 256 * 1024
+SINGLE_RANGE = re.compile(r"bytes=([0-9]{0,18})-([0-9]{0,18})")
+
+
+@require_safe
+def download(request: HttpRequest, token: str, file_name: str) -> HttpResponseBase:
+    try:
+        media = media_for_token(token)
+    except NotFound as error:
+        return JsonResponse({"errors": [{"msg": str(error)}]}, status=404)
+
+    # Players ask for ranges in order to seek, and Safari plays no video without them.
+    wanted = requested_range(request.headers.get("range", ""), media.size)
+    if wanted is not None and not wanted:
+        return HttpResponse(status=416, headers={"Content-Range": f"bytes */{media.size}"})
+
+    span = wanted or range(media.size)
+    response = StreamingHttpResponse(
+        pieces(media, span) if request.method == "GET" else [],
+        content_type=media.content_type,
+        headers={
+            "Accept-Ranges": "bytes",
+            "Cache-Control": "private, max-age=3600",
+            "Content-Disposition": content_disposition_header(False, media.file_name) or "inline",
+            "Content-Length": len(span),
+            "Content-Security-Policy": "sandbox; default-src 'none'; media-src 'self'",
+        },
+    )
+
+    if wanted:
+        response.status_code = 206
+        response["Content-Range"] = f"bytes {span.start}-{span.stop - 1}/{media.size}"
+    return response
+
+
+def requested_range(header: str, size: int) -> range | None:
+    match = SINGLE_RANGE.fullmatch(header)
+    if not match or match.groups() == ("", ""):
+        return None
+
+    first, last = match.groups()
+    if not first:
+        return range(max(size - int(last), 0), size)
+    return range(int(first), min(int(last) + 1, size) if last else size)
+
+
+def pieces(media: Media, span: range) -> Iterator[bytes]:
+    with media.file.open("rb") as file:
+        file.seek(span.start)
+        for start in span[::PIECE_BYTES]:
+            yield file.read(min(PIECE_BYTES, span.stop - start))
