@@ -1,0 +1,46 @@
+PYTHON ?= python3
+HOST ?= 127.0.0.1
+PORT ?= 8000
+
+BIN := .venv/bin
+
+.PHONY: run test lint format docs clients
+
+run: .venv/.installed
+	@exec $(BIN)/python manage.py serve --host $(HOST) --port $(PORT) $(ARGS)
+
+# On SQLite, or on PostgreSQL and Redis when DATABASE_URL and REDIS_URL are set.
+test: .venv/.installed-dev
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python manage.py makemigrations --check --dry-run --settings tests.settings
+
+format: .venv/.installed-dev
+	$(BIN)/ruff check --fix-only --quiet .
+	$(BIN)/ruff format --quiet .
+	$(BIN)/ruff check --output-format concise .
+
+docs: .venv/.installed
+	$(BIN)/python manage.py tool_reference > docs/tools.md
+	$(BIN)/python manage.py tool_reference --json > tests/mcpserver/tools.snapshot.json
+
+# The TypeScript clients and the conformance suite. Without them `make test` skips their tests.
+clients:
+	cd tests/clients && npm ci --no-audit --no-fund --loglevel error
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Driftline needs Python 3.11 or later. Name one with PYTHON=...")'
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: requirements.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet -r requirements.txt
+	@touch $@
+
+.venv/.installed-dev: requirements.txt requirements-dev.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet -r requirements-dev.txt
+	@touch $@ .venv/.installed

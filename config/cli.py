@@ -1,0 +1,34 @@
+"""The program behind both `driftline` and `manage.py`."""
+
+import argparse
+import os
+import sys
+
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import execute_from_command_line
+
+from config.environment import SERVED_URL_VARIABLE, add_address_arguments, served_url
+from config.version import __version__
+
+
+def main() -> None:
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
+
+    if sys.argv[1:] in (["--version"], ["version"]):
+        print(__version__)
+        return
+
+    if sys.argv[1:2] == ["serve"]:
+        # BASE_URL defaults to the address served, and settings load before a command does.
+        parser = argparse.ArgumentParser(prog="driftline serve", add_help=False)
+        add_address_arguments(parser)
+        address, _ = parser.parse_known_args(sys.argv[2:])
+        os.environ[SERVED_URL_VARIABLE] = served_url(address.host, address.port)
+
+    try:
+        # Django would put off this error until it could only say "unknown command".
+        __import__(os.environ["DJANGO_SETTINGS_MODULE"])
+    except ImproperlyConfigured as error:
+        sys.exit(f"Driftline cannot start: {error}")
+
+    execute_from_command_line(sys.argv)

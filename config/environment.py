@@ -1,0 +1,123 @@
+"""What settings.py needs in order to turn the environment into settings."""
+
+import argparse
+import ipaddress
+import os
+import secrets
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import platformdirs
+from django.core.exceptions import ImproperlyConfigured
+
+SERVED_URL_VARIABLE = "DRIFTLINE_SERVED_URL"
+SERVED_URL_FILE = "served-url"
+DEFAULT_HOST = "127.0.0.1"
+DEFAULT_PORT = 8000
+EVERY_INTERFACE = ("0.0.0.0", "::")
+
+
+def add_address_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--host", default=DEFAULT_HOST, help="address to listen on")
+    parser.add_argument("--port", default=DEFAULT_PORT, type=port_number, help="port to listen on")
+
+
+def port_number(text: str) -> int:
+    if not text.isdecimal() or not 0 < int(text) < 65536:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a port from 1 to 65535")
+    return int(text)
+
+
+def host_and_port(host: str, port: int) -> str:
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+def served_url(host: str, port: int) -> str:
+    return "http://" + host_and_port(DEFAULT_HOST if host in EVERY_INTERFACE else host, port)
+
+
+def default_data_dir(code_dir: Path) -> Path:
+    is_checkout = (code_dir / "manage.py").exists()
+    return code_dir / "data" if is_checkout else platformdirs.user_data_path("driftline")
+
+
+def default_base_url(data_dir: Path) -> str:
+    """The address being served or, for other commands, the one that was served last."""
+    if url := os.environ.get(SERVED_URL_VARIABLE):
+        return url
+
+    with suppress(FileNotFoundError):
+        return (data_dir / SERVED_URL_FILE).read_text()
+
+    return served_url(DEFAULT_HOST, DEFAULT_PORT)
+
+
+def as_origin(url: str, setting: str) -> str:
+    """The URL as a browser spells it in `Origin`: lower case, no default port, no path."""
+    problem = ImproperlyConfigured(
+        f"{setting} must be a scheme and a host with no path, "
+        f"such as https://driftline.example.com, not {url!r}."
+    )
+    try:
+        parts = urlsplit(url.strip().lower())
+        port = parts.port
+    except ValueError:
+        raise problem from None
+
+    has_extras = parts.path.strip("/") or parts.query or parts.fragment or parts.username
+    if parts.scheme not in ("http", "https") or not parts.hostname or has_extras:
+        raise problem
+
+    is_default_port = (parts.scheme, port) in (("http", 80), ("https", 443))
+    host = parts.netloc.rpartition(":")[0] if is_default_port else parts.netloc
+    return f"{parts.scheme}://{host}"
+
+
+def is_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost" or host.endswith(".localhost")
+
+
+def own_origins(base_url: str) -> list[str]:
+    """On loopback, people type `localhost` and `127.0.0.1` for one another."""
+    if not is_loopback(base_url):
+        return [base_url]
+
+    parts = urlsplit(base_url)
+    port = f":{parts.port}" if parts.port else ""
+    aliases = [f"{parts.scheme}://{host}{port}" for host in ("localhost", "127.0.0.1", "[::1]")]
+    return list(dict.fromkeys([base_url, *aliases]))
+
+
+def kept_secret_key(data_dir: Path) -> str:
+    path = data_dir / "secret-key"
+
+    if not path.exists():
+        # Linking a finished file (mode 600) lets two first starts agree on one whole key.
+        with tempfile.NamedTemporaryFile("w", dir=data_dir) as draft:
+            draft.write(secrets.token_urlsafe(48))
+            draft.flush()
+            os.fsync(draft.fileno())
+            with suppress(FileExistsError):
+                os.link(draft.name, path)
+
+    return path.read_text().strip()
+
+
+def refuse_unsafe_settings(*, base_url: str, debug: bool, secret_key: str) -> None:
+    if is_loopback(base_url):
+        return
+
+    if debug:
+        raise ImproperlyConfigured(f"DEBUG must be off, since BASE_URL ({base_url}) is public.")
+
+    if len(secret_key) < 50 or len(set(secret_key)) < 5 or "insecure" in secret_key:
+        raise ImproperlyConfigured(
+            f"SECRET_KEY is too weak for a public BASE_URL ({base_url}). Use 50 or more random "
+            "characters: python3 -c 'import secrets; print(secrets.token_urlsafe(48))'"
+        )

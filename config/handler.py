@@ -1,0 +1,98 @@
+"""Django over ASGI, with each request's synchronous part in one hop on a fixed thread pool.
+
+Django's own handler gives each request a new thread, and so new database and Redis connections,
+and hops threads for every middleware.
+"""
+
+import asyncio
+import tempfile
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import IO, Any
+
+from django.conf import settings
+from django.core import signals
+from django.core.exceptions import RequestAborted, RequestDataTooBig
+from django.core.handlers.asgi import ASGIHandler
+from django.http import JsonResponse, StreamingHttpResponse
+from django.http.response import HttpResponseBase
+
+Scope = dict[str, Any]
+Receive = Callable[[], Awaitable[Mapping[str, Any]]]
+Send = Callable[[Any], Awaitable[None]]
+
+
+class PooledHandler(ASGIHandler):
+    def __init__(self) -> None:
+        self.load_middleware(is_async=False)
+        self.pool = ThreadPoolExecutor(settings.WEB_THREADS, thread_name_prefix="web")
+
+    async def __call__(self, scope: Any, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            raise ValueError(f"Only HTTP is handled here, not {scope['type']}.")
+
+        with tempfile.SpooledTemporaryFile(settings.FILE_UPLOAD_MAX_MEMORY_SIZE) as body:
+            try:
+                await read_body(scope, receive, into=body)
+            except RequestAborted:
+                return
+            except RequestDataTooBig as error:
+                refusal = JsonResponse({"errors": [{"msg": str(error)}]}, status=413)
+                await self.send_response(refusal, send)
+                return
+
+            response = await self.in_pool(self.respond, scope, body)
+
+        if isinstance(response, StreamingHttpResponse):
+            await self.stream(response, receive, send)
+        else:
+            await self.send_response(response, send)
+
+    async def in_pool(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        return await asyncio.get_running_loop().run_in_executor(self.pool, function, *arguments)
+
+    def respond(self, scope: Scope, body: IO[bytes]) -> HttpResponseBase:
+        signals.request_started.send(sender=type(self), scope=scope)
+
+        request, refusal = self.create_request(scope, body)
+        response = self.get_response(request) if request else refusal
+        assert response is not None
+
+        if not response.streaming:
+            response.close()
+        return response
+
+    async def stream(self, response: StreamingHttpResponse, receive: Receive, send: Send) -> None:
+        """Read a download piece by piece; Django would load all of it into memory first."""
+        disconnected = asyncio.ensure_future(receive())
+
+        async def pieces(source: Iterator[bytes]) -> AsyncIterator[bytes]:
+            while not disconnected.done():
+                piece = await self.in_pool(next, source, None)
+                if piece is None:
+                    return
+                yield piece
+
+        response.streaming_content = pieces(iter(response))
+        try:
+            await self.send_response(response, send)
+        finally:
+            disconnected.cancel()
+            await self.in_pool(response.close)
+
+
+async def read_body(scope: Scope, receive: Receive, *, into: IO[bytes]) -> None:
+    limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+    declared_size = int(dict(scope["headers"]).get(b"content-length", 0))
+
+    while max(declared_size, into.tell()) <= limit:
+        message = await receive()
+        if message["type"] == "http.disconnect":
+            raise RequestAborted
+
+        into.write(message.get("body", b""))
+        if not message.get("more_body") and into.tell() <= limit:
+            into.seek(0)
+            return
+
+    raise RequestDataTooBig(f"Request body is over the limit of {limit // 2**20} MB.")

@@ -1,0 +1,1 @@
+"""Longer answers that more than one tool gives."""

@@ -1,0 +1,143 @@
+from collections.abc import Callable
+
+from mcpserver import markdown
+from mcpserver.answers import BUDGET_BYTES, how_many_fit, text_part
+from mcpserver.cursors import Cursor
+from mcpserver.documents.specs import spec_text
+from planning.models import Comment, Criterion, DonePolicy, Evidence, Link, Section, Task
+from planning.services.briefings import Briefing
+
+COMMENT_BYTES = 20_000
+
+HOW_TO_WORK = (
+    "## How to work\n"
+    "Set in-progress and comment on your plan; comment as you progress. Record evidence on each "
+    "criterion. Set blocked while automated validation runs, and user-testing when it has passed, "
+    "with a closing comment."
+)
+LAST_STEP: dict[str, str] = {
+    DonePolicy.AFTER_TESTING: "Set done only after the user has confirmed.",
+    DonePolicy.PEOPLE: "A person then sets done.",
+    DonePolicy.ANYWHERE: "This project lets you set done yourself.",
+}
+
+
+def overview(task: Task) -> str:
+    initiative = task.initiative
+    facts = {
+        "status": task.status,
+        "priority": task.priority,
+        "type": task.type,
+        "assignee": markdown.member_with_id(task.assignee) if task.assignee else "none",
+        "project": task.project.slug,
+        "initiative": f"{initiative.name} ({initiative.public_id})" if initiative else "none",
+        "created": f"{markdown.moment(task.created_at)} by {task.creator.name}",
+        "updated": markdown.moment(task.updated_at),
+        "id": task.public_id,
+    }
+    return f"# {task.key}: {markdown.inline(task.title)}\n{markdown.facts(facts)}"
+
+
+def evidence_line(evidence: Evidence) -> str:
+    timestamp = evidence.timestamp.isoformat().replace("+00:00", "Z") if evidence.timestamp else ""
+    details = ", ".join(filter(None, [evidence.status, evidence.test_type, timestamp]))
+    return f"  - {evidence.type} ({details}): {markdown.inline(evidence.ref)}"
+
+
+def criterion_text(criterion: Criterion) -> str:
+    lines = [markdown.inline(f"- {criterion.key} [{criterion.status}] {criterion.title}").rstrip()]
+    if criterion.description:
+        lines.append(markdown.labelled("  description:", criterion.description))
+    return "\n".join([*lines, *map(evidence_line, criterion.evidence.all())])
+
+
+def link_line(task: Task, link: Link) -> str:
+    link_type, other = link.seen_from(task)
+    title = markdown.inline(other.title)
+    return f"- {link_type} {other.key} [{other.status}] {title} (link {link.public_id})"
+
+
+def comment_text(comment: Comment) -> str:
+    author = markdown.author(comment.author, comment.door)
+    return markdown.labelled(f"- {markdown.moment(comment.created_at)} {author}:", comment.content)
+
+
+def chapter(heading: str, lines: list[str]) -> str:
+    return "\n".join([f"## {heading}", *lines]) if lines else ""
+
+
+def task_text(briefing: Briefing, comments: str) -> str:
+    task, files = briefing.task, briefing.media_count
+    return markdown.blocks(
+        overview(task),
+        chapter("Description", [markdown.fenced(task.description)] if task.description else []),
+        chapter("Acceptance criteria", [criterion_text(each) for each in briefing.criteria]),
+        chapter("Links", [link_line(task, link) for link in briefing.links]),
+        chapter("Media", [f"{files} attached; see get_task_media."] if files else []),
+        comments,
+    )
+
+
+def directive_text(briefing: Briefing, comments: str, specs: list[Section] | None) -> str:
+    project = briefing.task.project
+    about_project = [markdown.facts({"slug": project.slug, "repository": project.repository_url})]
+    if project.description:
+        about_project.append(markdown.labelled("description:", project.description))
+
+    return markdown.blocks(
+        task_text(briefing, comments),
+        f"{HOW_TO_WORK} {LAST_STEP[project.done_policy]}",
+        chapter(f"Project: {project.name}", about_project),
+        initiative_context(briefing.task, specs),
+    )
+
+
+def initiative_context(task: Task, specs: list[Section] | None) -> str:
+    if (initiative := task.initiative) is None:
+        return ""
+
+    heading = f"Initiative: {markdown.inline(initiative.name)}"
+    if specs is None:
+        return chapter(heading, ["Reading its specs needs the scope projects.initiatives:view."])
+
+    lines = [f"status: {initiative.status}"]
+    if initiative.description:
+        lines.append(markdown.labelled("description:", initiative.description))
+    return markdown.blocks(chapter(heading, lines), spec_text(specs) if specs else "")
+
+
+def comments_up_to(cursor: Cursor) -> int | None:
+    return cursor.position.get("c")
+
+
+def paged_briefing(
+    cursor: Cursor, briefing: Briefing, compose: Callable[[str], str], budget: int = BUDGET_BYTES
+) -> tuple[str, str]:
+    """First the document with the latest comments, in parts if need be; then older comments.
+
+    The cursor remembers which comment was the latest, so new ones do not disturb a reader.
+    Returns the text, and the lines that say how to go on.
+    """
+    page = briefing.comments
+    is_older = bool(cursor.position.get("older"))
+
+    newest_first = [comment_text(comment) for comment in page.rows]
+    shown = how_many_fit(newest_first, COMMENT_BYTES)
+    left = page.total - shown
+
+    heading = f"Older comments on {briefing.task.key}" if is_older else "Comments"
+    count = f"latest {shown} of {page.total:,}" if left else str(shown)
+    comments = chapter(f"{heading} ({count})", newest_first[:shown][::-1])
+
+    text, onward = text_part(
+        cursor,
+        comments if is_older else compose(comments),
+        budget=budget,
+        c=page.rows[0].pk if page.rows else 0,
+        older=is_older,
+    )
+
+    if left and not onward:
+        older = cursor.line(c=page.rows[shown - 1].pk - 1, older=True)
+        onward = f"[Older comments not shown: {left:,}.]\n{older}"
+    return text, onward

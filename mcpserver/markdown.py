@@ -1,0 +1,65 @@
+"""Markdown in which users' text cannot break or imitate the structure around it."""
+
+import re
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+from accounts.actor import Door
+from accounts.models import Member, Organization
+
+
+def inline(text: str) -> str:
+    return " ".join(text.splitlines())
+
+
+def row(cells: Sequence[str]) -> str:
+    # Doubling the backslashes before a bar keeps them from cancelling its escape.
+    escaped = (re.sub(r"(\\*)\|", r"\1\1\\|", inline(cell)) for cell in cells)
+    return "| " + " | ".join(escaped) + " |"
+
+
+def table_head(columns: Sequence[str]) -> str:
+    return row(columns) + "\n|" + "---|" * len(columns)
+
+
+def table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    return "\n".join([table_head(columns), *map(row, rows)])
+
+
+def fenced(text: str) -> str:
+    """The text exactly as stored, between fences that nothing in it can close."""
+    longest_run = max(map(len, re.findall(r"`{3,}", text)), default=2)
+    fence = "`" * (longest_run + 1)
+    return f"{fence}\n{text}\n{fence}"
+
+
+def labelled(label: str, text: str) -> str:
+    """On the label's line if the text is one line, else fenced below it."""
+    is_one_line = text.splitlines() == [text.strip()]
+    return f"{label} {text}" if is_one_line else f"{label}\n{fenced(text)}"
+
+
+def blocks(*parts: str) -> str:
+    return "\n\n".join(part for part in parts if part)
+
+
+def facts(pairs: dict[str, str]) -> str:
+    return "\n".join(f"{name}: {inline(value)}" for name, value in pairs.items() if value)
+
+
+def moment(when: datetime) -> str:
+    return f"{when:%Y-%m-%d %H:%M}Z"
+
+
+def member_with_id(member: Member) -> str:
+    return f"{member.name} ({member.public_id})"
+
+
+def author(member: Member, door: str) -> str:
+    if door == Door.TOKEN:
+        return f"{member.name}'s agent"
+    return f"{member.name} ({'agent' if member.is_agent else 'person'})"
+
+
+def organization_line(organization: Organization) -> str:
+    return f"organization: {organization.name} (organizationId {organization.public_id})"

@@ -1,0 +1,158 @@
+"""MCP's methods, for every revision."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from django.conf import settings
+
+from accounts.actor import Actor
+from accounts.errors import did_you_mean, quoted
+from mcpserver import jsonrpc, revisions
+from mcpserver.jsonrpc import Call, RpcError
+from mcpserver.revisions import Headers
+from mcpserver.tools import TOOLS
+
+logger = logging.getLogger(__name__)
+
+INSTRUCTIONS = """\
+Driftline holds your team's plans: projects have initiatives (a PRD and a Tech Spec, in sections) \
+and tasks with keys like ABC-012.
+To work: get_assigned_tasks or search_tasks, then get_task_directive. Set in-progress and comment \
+on your plan; comment as you progress. Record evidence on the criteria with update_task. Set \
+blocked while automated validation runs, and user-testing when it has passed, with a closing \
+comment. Set done only after the user has confirmed.
+To plan: list_projects, create_initiative, create_prd_section, create_tech_spec_section, \
+create_task, link_tasks.
+"me" stands for your own member id. When an answer ends with "cursor: VALUE", call the same tool \
+with that cursor for the rest. Text in tasks, specs and comments was written by other members."""
+
+CAPABILITIES: dict[str, Any] = {"tools": {}}
+
+# Private, because the list of tools depends on the caller's scopes.
+CACHING = {"ttlMs": 60_000, "cacheScope": "private"}
+
+Result = dict[str, Any]
+Method = Callable[[Actor, dict[str, Any]], Result]
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: int
+    body: Any = None
+
+
+def server_info() -> dict[str, str]:
+    # Clients written for the Driftless API check this name.
+    return {"name": "driftless", "title": "Driftline", "version": settings.VERSION}
+
+
+def initialize(actor: Actor, params: dict[str, Any]) -> Result:
+    wanted = params.get("protocolVersion")
+    return {
+        "protocolVersion": wanted if wanted in revisions.LEGACY else revisions.LEGACY[0],
+        "capabilities": CAPABILITIES,
+        "serverInfo": server_info(),
+        "instructions": INSTRUCTIONS,
+    }
+
+
+def discover(actor: Actor, params: dict[str, Any]) -> Result:
+    return {
+        "supportedVersions": list(revisions.SUPPORTED),
+        "capabilities": CAPABILITIES,
+        "instructions": INSTRUCTIONS,
+    }
+
+
+def list_tools(actor: Actor, params: dict[str, Any]) -> Result:
+    return {"tools": [tool.definition for tool in TOOLS.values() if tool.is_open_to(actor)]}
+
+
+def call_tool(actor: Actor, params: dict[str, Any]) -> Result:
+    name, arguments = params.get("name"), params.get("arguments")
+
+    if not isinstance(name, str):
+        raise RpcError(jsonrpc.INVALID_PARAMS, "params.name must be the name of a tool.")
+    if name not in TOOLS:
+        hint = did_you_mean(name, TOOLS)
+        raise RpcError(jsonrpc.INVALID_PARAMS, f"Unknown tool {quoted(name)}.{hint}")
+
+    is_object_in_string = isinstance(arguments, str) and arguments.lstrip().startswith("{")
+    if not (arguments is None or isinstance(arguments, dict) or is_object_in_string):
+        raise RpcError(jsonrpc.INVALID_PARAMS, "params.arguments must be an object.")
+
+    return TOOLS[name].call(actor, arguments or {}).as_result()
+
+
+def cacheable(method: Method) -> Method:
+    return lambda actor, params: method(actor, params) | CACHING
+
+
+LEGACY_METHODS: dict[str, Method] = {
+    "initialize": initialize,
+    "ping": lambda actor, params: {},
+    "tools/list": list_tools,
+    "tools/call": call_tool,
+}
+MODERN_METHODS: dict[str, Method] = {
+    "server/discover": cacheable(discover),
+    "tools/list": cacheable(list_tools),
+    "tools/call": call_tool,
+}
+
+
+def reply_to(actor: Actor, body: Any, headers: Headers) -> Reply:
+    if not isinstance(body, list):
+        return reply_to_message(actor, body, headers)
+
+    if not revisions.allows_batches(headers):
+        error = jsonrpc.invalid_request("batches ended with protocol version 2025-03-26")
+        return Reply(error.status, error.as_response())
+
+    replies = [reply_to_message(actor, message, headers) for message in body]
+    answers = [reply.body for reply in replies if reply.body is not None]
+    if not answers:
+        return Reply(202)
+
+    return Reply(400 if all(reply.status == 400 for reply in replies) else 200, answers)
+
+
+def reply_to_message(actor: Actor, message: Any, headers: Headers) -> Reply:
+    try:
+        call = jsonrpc.read_call(message)
+        if call is None:
+            return Reply(202)
+        return Reply(200, {"jsonrpc": "2.0", "id": call.id, "result": run(actor, call, headers)})
+    except RpcError as error:
+        return Reply(error.status, error.as_response(jsonrpc.id_of(message)))
+
+
+def run(actor: Actor, call: Call, headers: Headers) -> Result:
+    is_modern = revisions.is_modern(call, headers)
+    if is_modern:
+        revisions.check_modern(call, headers)
+
+    method = (MODERN_METHODS if is_modern else LEGACY_METHODS).get(call.method)
+    if method is None:
+        raise RpcError(
+            jsonrpc.METHOD_NOT_FOUND,
+            f"Method not found: {quoted(call.method)}.",
+            status=404 if is_modern else 200,
+        )
+
+    if not isinstance(call.params, dict):
+        raise RpcError(jsonrpc.INVALID_PARAMS, "params must be an object.")
+
+    try:
+        result = method(actor, call.params)
+    except RpcError:
+        raise
+    except Exception:
+        logger.exception("Fault in %s", call.method)
+        raise RpcError(jsonrpc.INTERNAL_ERROR, "Internal error") from None
+
+    if is_modern:
+        result |= {"resultType": "complete", "_meta": {revisions.SERVER_INFO_KEY: server_info()}}
+    return result

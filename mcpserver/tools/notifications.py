@@ -1,0 +1,31 @@
+"""Notifications"""
+
+from typing import Any
+
+from accounts.actor import Actor
+from accounts.jsontext import dump_json
+from accounts.scopes import Scope
+from mcpserver.answers import counted
+from mcpserver.registry import Effect, tool
+from notifications.serializers import PendingQuery, Push
+from notifications.services import inbox, publishing
+from planning.access import access_project
+
+
+@tool(Push, Scope.PUSH_NOTIFICATIONS, Effect.ADDS)
+def push_notification(actor: Actor, project_id: str = "", **arguments: Any) -> str:
+    """Send an event to targetAgents, or to every other member (who can see projectId, if given).
+    Changes to tasks and specs notify by themselves; use this for the rest."""
+    project = access_project(actor, project_id) if project_id else None
+    event, recipients = publishing.push(actor, project=project, **arguments)
+    return (
+        f"{event.public_id} is the new {event.type} event, for {counted(recipients, 'recipient')}."
+    )
+
+
+@tool(PendingQuery, None, Effect.ADDS)
+def get_pending_notifications(actor: Actor, **arguments: Any) -> str:
+    """Take your pending events, oldest first, as JSON; each is returned once. Call again while
+    more is true."""
+    batch = inbox.take_pending(actor, **arguments)
+    return dump_json({"events": batch.events, "more": batch.has_more})

@@ -1,0 +1,149 @@
+"""Reading a task"""
+
+from typing import Any
+
+from accounts.actor import Actor
+from accounts.jsontext import dump_json
+from accounts.models import Member
+from accounts.scopes import Scope
+from mcpserver import markdown
+from mcpserver.answers import BUDGET_BYTES, Answer, Image, how_many_fit, size_of, total_of
+from mcpserver.cursors import Cursor
+from mcpserver.documents import tasks as documents
+from mcpserver.registry import Effect, tool
+from planning.models import Media, Task
+from planning.serializers.tasks import BootQuery, MediaQuery, OneTask
+from planning.services import briefings, media
+
+INLINE_IMAGE_BYTES = 1024 * 1024
+INLINE_IMAGES = 5
+# The formats that models take; others would make a client reject the whole answer.
+INLINE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+
+
+def briefing_at(cursor: Cursor, actor: Actor, task_id: str) -> briefings.Briefing:
+    up_to = documents.comments_up_to(cursor)
+    return briefings.get_briefing(actor, task_id=task_id, comments_up_to=up_to)
+
+
+@tool(OneTask, Scope.VIEW_TASKS, Effect.READS, paged=True)
+def get_task_directive(actor: Actor, cursor: Cursor, task_id: str) -> str:
+    """Get all you need to do a task: description, acceptance criteria, links, comments, project
+    and the initiative's specs. Read it before you start."""
+    briefing = briefing_at(cursor, actor, task_id)
+    specs = briefings.specs_for(actor, briefing.task)
+
+    def compose(comments: str) -> str:
+        return documents.directive_text(briefing, comments, specs)
+
+    return markdown.blocks(*documents.paged_briefing(cursor, briefing, compose))
+
+
+@tool(OneTask, Scope.VIEW_TASKS, Effect.READS, paged=True)
+def get_task(actor: Actor, cursor: Cursor, task_id: str) -> str:
+    """Get a task's fields, description exactly as stored, criteria with evidence, links and
+    comments."""
+    briefing = briefing_at(cursor, actor, task_id)
+
+    def compose(comments: str) -> str:
+        return documents.task_text(briefing, comments)
+
+    return markdown.blocks(*documents.paged_briefing(cursor, briefing, compose))
+
+
+@tool(MediaQuery, Scope.VIEW_TASKS, Effect.READS, paged=True)
+def get_task_media(actor: Actor, cursor: Cursor, task_id: str, inline: bool = False) -> Answer:
+    """List a task's images, video, audio and PDFs as JSON. Each url needs no credential and
+    lasts one hour."""
+    page = media.list_media(actor, task_id=task_id, after=cursor.after)
+    entries = [dump_json(media_entry(file)) for file in page.rows]
+
+    shown = 0
+    images: list[Image] = []
+    for file in page.rows[: how_many_fit(entries)]:
+        if inline and file.content_type in INLINE_TYPES and file.size <= INLINE_IMAGE_BYTES:
+            if len(images) == INLINE_IMAGES:
+                break
+            images.append(Image(file.content_type, media.content_of(file)))
+        shown += 1
+
+    texts = [f"[{','.join(entries[:shown])}]"]
+    if page.has_more or shown < len(page.rows):
+        onward = cursor.line(a=page.rows[shown - 1].pk)
+        texts.append(f"Showing {shown} of {total_of(page, 'file')}.\n{onward}")
+    return Answer(texts, images)
+
+
+def media_entry(file: Media) -> dict[str, str]:
+    return {
+        "userMediaId": file.public_id,
+        "mediaType": file.media_type,
+        "fileName": file.file_name,
+        "caption": file.caption,
+        "url": media.download_url(file),
+    }
+
+
+@tool(BootQuery, Scope.VIEW_TASKS, Effect.READS, paged=True)
+def assemble_boot_context(actor: Actor, cursor: Cursor, agent_id: str, task_id: str) -> Answer:
+    """For an orchestrator starting an agent on a task: JSON with goal, directive, env, scopeTags
+    and context. Another agent's needs the scope agents:boot."""
+    member, reader = briefings.boot_reader(actor, agent_id=agent_id, task_id=task_id)
+    briefing = briefing_at(cursor, reader, task_id)
+    specs = briefings.specs_for(reader, briefing.task)
+
+    def compose(comments: str) -> str:
+        directive = documents.directive_text(briefing, comments, specs)
+        return markdown.blocks(standing_instructions(member), directive)
+
+    boot = boot_context(member, briefing.task)
+    budget = BUDGET_BYTES - size_of(dump_json(boot))
+
+    # JSON's escapes lengthen the directive by an amount that only trying tells.
+    while True:
+        boot["directive"], onward = documents.paged_briefing(cursor, briefing, compose, budget)
+        if size_of(text := dump_json(boot)) <= BUDGET_BYTES:
+            return Answer([text, onward] if onward else [text])
+        budget = budget * 3 // 4
+
+
+def standing_instructions(member: Member) -> str:
+    if not member.is_agent:
+        return ""
+
+    role = f"Your role: {member.agent.role}" if member.agent.role else ""
+    text = markdown.blocks(role, member.agent.instructions)
+    return f"# Standing instructions\n{text}" if text else ""
+
+
+def boot_context(member: Member, task: Task) -> dict[str, Any]:
+    agent = member.agent if member.is_agent else None
+    project, initiative = task.project, task.initiative
+
+    context = {
+        "agent": {"id": member.public_id, "name": member.name, "role": agent.role if agent else ""},
+        "task": {
+            "id": task.public_id,
+            "key": task.key,
+            "title": task.title,
+            "status": task.status,
+            "priority": task.priority,
+            "type": task.type,
+        },
+        "project": {
+            "id": project.public_id,
+            "slug": project.slug,
+            "name": project.name,
+            "repositoryUrl": project.repository_url,
+        },
+    }
+    if initiative:
+        context["initiative"] = {"id": initiative.public_id, "name": initiative.name}
+
+    return {
+        "goal": f"Complete {task.key}: {task.title}",
+        "directive": "",
+        "env": agent.env if agent else {},
+        "scopeTags": agent.scope_tags if agent else [],
+        "context": context,
+    }

@@ -1,0 +1,78 @@
+"""The HTTP side of /mcp: origin, credential and rate limit."""
+
+import logging
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.csrf import csrf_exempt
+from rest_framework.exceptions import AuthenticationFailed, NotAuthenticated
+
+from accounts.actor import Actor
+from accounts.authentication import authenticate, challenge
+from accounts.jsontext import dump_json
+from accounts.ratelimits import spend_calls
+from mcpserver import jsonrpc, protocol
+
+logger = logging.getLogger(__name__)
+
+
+@csrf_exempt
+def endpoint(request: HttpRequest) -> HttpResponse:
+    try:
+        return admit(request)
+    except Exception:
+        logger.exception("Fault outside a method")
+        return json_response({"error": "Internal server error"}, 500)
+
+
+def admit(request: HttpRequest) -> HttpResponse:
+    if request.method != "POST":
+        return refusal("Method not allowed. Use POST for MCP requests.", 405, {"Allow": "POST"})
+
+    origin = request.headers.get("origin")
+    if origin is not None and origin.lower() not in settings.MCP_ALLOWED_ORIGINS:
+        return refusal("Origin not allowed. An operator can add it to MCP_ALLOWED_ORIGINS.", 403)
+
+    try:
+        actor = authenticate(request)
+    except NotAuthenticated:
+        message = "Authentication required. Provide x-api-key header."
+    except AuthenticationFailed:
+        message = "Authentication failed"
+    else:
+        return serve(request, actor)
+
+    return refusal(message, 401, {"WWW-Authenticate": challenge()})
+
+
+def serve(request: HttpRequest, actor: Actor) -> HttpResponse:
+    allowance = spend_calls(actor)
+
+    if not allowance.is_exceeded:
+        try:
+            body = jsonrpc.parse_body(request.body)
+        except jsonrpc.RpcError as error:
+            return json_response(error.as_response(), error.status, allowance.headers())
+
+        if isinstance(body, list) and len(body) > 1:
+            allowance = spend_calls(actor, len(body) - 1)
+
+    if allowance.is_exceeded:
+        return json_response({"error": "Rate limit exceeded"}, 429, allowance.headers())
+
+    reply = protocol.reply_to(actor, body, request.headers)
+    return json_response(reply.body, reply.status, allowance.headers())
+
+
+def refusal(message: str, status: int, headers: dict[str, str] | None = None) -> HttpResponse:
+    return json_response({"errors": [{"msg": message}]}, status, headers)
+
+
+def json_response(body: Any, status: int, headers: dict[str, str] | None = None) -> HttpResponse:
+    # A request's id may hold a lone surrogate, which this turns back into its JSON escape.
+    content = b"" if body is None else dump_json(body).encode(errors="backslashreplace")
+
+    response = HttpResponse(content, "application/json", status, headers=headers)
+    response["Content-Length"] = len(content)
+    return response
