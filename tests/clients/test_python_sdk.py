@@ -1,0 +1,109 @@
+"""The official Python SDK, unmodified, against a running server."""
+
+import asyncio
+import json
+import re
+
+import httpx2
+import pytest
+from mcp import Client
+from mcp.client.streamable_http import streamable_http_client
+
+
+class Session:
+    def __init__(self, client):
+        self.client, self.called = client, set()
+
+    async def __call__(self, tool, /, **arguments):
+        result = await self.client.call_tool(tool, arguments)
+        assert not result.is_error, result
+        self.called.add(tool)
+        return result.content[0].text
+
+    async def create(self, tool, /, **arguments):
+        return (await self(tool, **arguments)).split()[0]
+
+
+async def plan(call, slug):
+    assert slug in await call("list_projects")
+    assert "prefix: MC" in await call("get_project", projectSlug=slug)
+
+    initiative = {
+        "initiativeId": await call.create("create_initiative", name="Go", projectSlug=slug)
+    }
+    await call("update_initiative", **initiative, status="active")
+    assert "| Go | active |" in await call("list_initiatives")
+
+    answer = await call("create_prd_section", **initiative, content="<h2>Draft</h2>")
+    prd, tech_spec = re.findall(r"^[0-9a-f]{24}", answer, re.MULTILINE)
+    await call("create_tech_spec_section", **initiative, prdSectionId=prd, content="# Draft")
+
+    for kind, section, title in [("prd", prd, "Sign-in"), ("tech_spec", tech_spec, "Tokens")]:
+        await call(f"update_{kind}_section", **initiative, sectionId=section, content=f"# {title}")
+        assert title in await call(f"list_{kind}_sections", **initiative)
+        assert f"# {title}" in await call(f"get_{kind}_section", **initiative, sectionId=section)
+
+    assert "Sign-in" in await call("get_initiative", name="go")
+    assert "Tokens" in await call("get_initiative_content", **initiative)
+    return initiative, prd, tech_spec
+
+
+async def work(call, slug, initiative):
+    new = {"projectSlug": slug, "status": "todo", "assigneeId": "me"} | initiative
+    task = {"taskId": await call.create("create_task", title="Build sign-in", **new)}
+    other = await call.create("create_task", title="Announce", **new)
+
+    link = await call.create("link_tasks", **task, linkedTaskId=other, linkType="blocks")
+    assert link in await call("list_task_links", **task)
+    await call("unlink_tasks", **task, linkId=link)
+    await call("delete_task", taskId=other)
+
+    assert "MC-001" in await call("get_assigned_tasks")
+    assert "Tokens" in await call("get_task_directive", **task)
+    assert json.loads(await call("get_task_media", **task)) == []
+    assert "MC-001" in json.loads(await call("assemble_boot_context", agentId="me", **task))["goal"]
+
+    await call("add_comment", **task, content="Starting")
+    await call("update_task", **task, acceptanceCriteriaSections=[{"id": "a", "status": "passed"}])
+    for status in ["in-progress", "blocked", "user-testing", "done"]:
+        await call("update_task_status", **task, status=status)
+
+    assert "a [passed]" in await call("get_task", **task)
+    assert "1 task." in await call("list_tasks", status="done")
+    assert "MC-001" in await call("search_tasks", query="building")
+
+
+async def talk(call, live):
+    assert "(you)" in await call("list_org_members")
+    assert live["email"] in await call("get_user", userId=live["userId"])
+
+    event = await call.create(
+        "push_notification",
+        type="run:status_changed",
+        organizationId=live["organizationId"],
+        targetAgents=[live["agentId"]],
+    )
+    assert event in await call("get_pending_notifications", agentId=live["agentId"])
+
+
+@pytest.mark.parametrize("mode", ["legacy", "2026-07-28", "auto"])
+def test_every_tool(server, live, mode):
+    async def session():
+        http = httpx2.AsyncClient(headers={"x-api-key": live["apiKey"]}, timeout=60)
+        transport = streamable_http_client(f"{server.url}/mcp", http_client=http)
+
+        async with http, Client(transport, mode=mode) as client:
+            call = Session(client)
+            initiative, prd, tech_spec = await plan(call, live["projectSlug"])
+            await work(call, live["projectSlug"], initiative)
+            await talk(call, live)
+
+            await call("delete_prd_section", **initiative, sectionId=prd)
+            await call("delete_tech_spec_section", **initiative, sectionId=tech_spec)
+            assert "1 task detached" in await call("delete_initiative", **initiative)
+
+            assert (await client.call_tool("get_task", {"taskId": "MC-404"})).is_error
+            assert client.protocol_version == ("2025-11-25" if mode == "legacy" else "2026-07-28")
+            assert call.called == {tool.name for tool in (await client.list_tools()).tools}
+
+    asyncio.run(session())

@@ -1,0 +1,71 @@
+import pytest
+from django.db import connection, transaction
+from django.test.utils import CaptureQueriesContext
+
+from tests.mcpserver.world import CALLS, filled, furnish
+
+
+def add_more_of_everything(team, own, round_number):
+    agent = team.agent
+    helper = team.add_agent(f"Helper {round_number}")
+    team.add_person(f"Colleague {round_number}")
+    team.add_project(f"extra-{round_number}", f"X{round_number}")
+
+    task = helper.new_task("More task", status="todo", assigneeId=own.member)
+    helper.call("update_task", taskId=task, initiativeId=own.initiative)
+    helper.new_initiative(f"More {round_number}")
+    helper.call("link_tasks", taskId=task, linkedTaskId=own.task, linkType="blocks")
+    helper.call("link_tasks", taskId=own.task, linkedTaskId=task)
+    helper.call("add_comment", taskId=own.task, content="More")
+    helper.call("create_prd_section", initiativeId=own.initiative, content="# More")
+    helper.call("create_tech_spec_section", initiativeId=own.initiative, content="# More")
+    team.attach(own.task)
+
+    evidence = [{"type": "pr", "ref": str(number)} for number in range(round_number + 1)]
+    criteria = [{"id": f"ac-{n + 1}", "testRefs": evidence} for n in range(round_number + 1)]
+    agent.call("update_task", taskId=own.task, acceptanceCriteriaSections=criteria)
+
+
+def queries_of(agent, tool, arguments):
+    with transaction.atomic(), CaptureQueriesContext(connection) as queries:
+        agent.call(tool, **arguments)
+        count = len(queries)
+        transaction.set_rollback(True)
+    return count
+
+
+@pytest.fixture(autouse=True)
+def _stopped_clock(time_machine):
+    """A key's last use is recorded once a minute, with a query of its own."""
+    time_machine.move_to("2030-01-01 00:00Z", tick=False)
+
+
+def test_no_tool_makes_more_queries_for_more_rows(team):
+    own = furnish(team, team.agent, team.project, "own")
+
+    def counts():
+        return {
+            (tool, index): queries_of(team.agent, tool, filled(call, own))
+            for tool, (_, *calls) in CALLS.items()
+            for index, call in enumerate(calls)
+        }
+
+    add_more_of_everything(team, own, 0)
+    with_few = counts()
+
+    for round_number in range(1, 7):
+        add_more_of_everything(team, own, round_number)
+
+    assert counts() == with_few
+
+
+def test_writing_more_criteria_takes_no_more_queries(agent):
+    agent.new_task()
+
+    def creating(count):
+        evidence = [{"type": "pr", "ref": "1"}]
+        criteria = [{"id": f"ac-{n}", "testRefs": evidence} for n in range(count)]
+        task = {"title": "T", "projectSlug": "mission-control"}
+        return queries_of(agent, "create_task", task | {"acceptanceCriteriaSections": criteria})
+
+    assert creating(50) == creating(1)

@@ -1,0 +1,122 @@
+"""One of everything in a project, and a working call of every tool on it."""
+
+import re
+from types import SimpleNamespace
+
+
+def furnish(team, caller, project, word):
+    """Every text in it holds the word, so that a leak of any of them shows."""
+    slug = project.slug
+    initiative = caller.new_initiative(f"{word} initiative", projectSlug=slug, description=word)
+    answer = caller.call("create_prd_section", initiativeId=initiative, content=f"# {word} PRD")
+    prd, tech_spec = re.findall(r"^[0-9a-f]{24}", answer, re.MULTILINE)
+
+    task, other_task, third_task = (
+        caller.new_task(
+            f"{word} task",
+            projectSlug=slug,
+            description=word,
+            status="todo",
+            initiativeId=initiative,
+            assigneeId="me",
+            acceptanceCriteriaSections=[{"id": "ac-1", "title": word}],
+        )
+        for _ in range(3)
+    )
+    caller.call("add_comment", taskId=task, content=word)
+    team.attach(task, caption=word)
+
+    return SimpleNamespace(
+        organization=team.id,
+        member=caller.id,
+        member_name=caller.member.name,
+        project=slug,
+        project_id=project.public_id,
+        initiative=initiative,
+        initiative_name=f"{word} initiative",
+        prd=prd,
+        tech_spec=tech_spec,
+        task=task,
+        task_id=project.tasks.get(key=task).public_id,
+        other_task=other_task,
+        link=caller.create("link_tasks", taskId=task, linkedTaskId=third_task),
+    )
+
+
+class Id(str):
+    """In a call below, stands for the attribute of that name on a furnished project."""
+
+
+TASK = {"taskId": Id("task")}
+INITIATIVE = {"initiativeId": Id("initiative")}
+PROJECT = {"projectSlug": Id("project")}
+ASSIGNEE = {"assigneeId": Id("member")}
+PRD = INITIATIVE | {"sectionId": Id("prd")}
+TECH_SPEC = INITIATIVE | {"sectionId": Id("tech_spec")}
+CONTENT = {"content": "# New"}
+
+VIEW_TASKS, EDIT_TASKS = "projects.tasks:view", "projects.tasks:edit"
+VIEW_SPECS, EDIT_SPECS = "projects.initiatives:view", "projects.initiatives:edit"
+DELETE_SPECS = "projects.initiatives:delete"
+
+# tool: (the scope it needs, one or more calls that between them use every id argument)
+CALLS = {
+    "get_assigned_tasks": (VIEW_TASKS, {}),
+    "list_tasks": (VIEW_TASKS, {}, PROJECT | INITIATIVE),
+    "search_tasks": (VIEW_TASKS, {"query": "task"}, PROJECT | INITIATIVE | ASSIGNEE),
+    "get_task_directive": (VIEW_TASKS, TASK),
+    "get_task": (VIEW_TASKS, TASK, {"taskId": Id("task_id")}),
+    "get_task_media": (VIEW_TASKS, TASK),
+    "assemble_boot_context": (VIEW_TASKS, TASK | {"agentId": Id("member")}),
+    "list_task_links": (VIEW_TASKS, TASK),
+    "update_task_status": (EDIT_TASKS, TASK | {"status": "in-progress"}),
+    "add_comment": (EDIT_TASKS, TASK | CONTENT),
+    "create_task": (EDIT_TASKS, PROJECT | INITIATIVE | ASSIGNEE | {"title": "New"}),
+    "update_task": (EDIT_TASKS, TASK | INITIATIVE | ASSIGNEE | {"title": "New"}),
+    "link_tasks": (EDIT_TASKS, TASK | {"linkedTaskId": Id("other_task")}),
+    "unlink_tasks": (EDIT_TASKS, TASK | {"linkId": Id("link")}),
+    "delete_task": ("projects.tasks:delete", TASK),
+    "list_projects": ("projects:view", {}),
+    "get_project": ("projects:view", PROJECT, {"projectSlug": Id("project_id")}),
+    "list_initiatives": (VIEW_SPECS, {}, PROJECT),
+    "get_initiative": (VIEW_SPECS, INITIATIVE, {"name": Id("initiative_name")}),
+    "get_initiative_content": (VIEW_SPECS, INITIATIVE),
+    "list_prd_sections": (VIEW_SPECS, INITIATIVE),
+    "list_tech_spec_sections": (VIEW_SPECS, INITIATIVE),
+    "get_prd_section": (VIEW_SPECS, PRD),
+    "get_tech_spec_section": (VIEW_SPECS, TECH_SPEC),
+    "create_initiative": (EDIT_SPECS, PROJECT | {"name": "New"}),
+    "update_initiative": (EDIT_SPECS, INITIATIVE | {"name": "New"}),
+    "create_prd_section": (EDIT_SPECS, INITIATIVE | CONTENT),
+    "update_prd_section": (EDIT_SPECS, PRD | CONTENT),
+    "create_tech_spec_section": (EDIT_SPECS, INITIATIVE | CONTENT | {"prdSectionId": Id("prd")}),
+    "update_tech_spec_section": (EDIT_SPECS, TECH_SPEC | CONTENT),
+    "delete_prd_section": (DELETE_SPECS, PRD | {"deletePaired": True}),
+    "delete_tech_spec_section": (DELETE_SPECS, TECH_SPEC),
+    "delete_initiative": (DELETE_SPECS, INITIATIVE),
+    "list_org_members": ("members:view", {}),
+    "get_user": ("members:view", {"userId": Id("member")}, {"name": Id("member_name")}),
+    "push_notification": (
+        "notifications:push",
+        {
+            "type": "task:updated",
+            "organizationId": Id("organization"),
+            "projectId": Id("project_id"),
+            "targetAgents": [Id("member")],
+        },
+    ),
+    "get_pending_notifications": (None, {"agentId": Id("member")}),
+}
+
+
+def id_in(value):
+    first = value[0] if isinstance(value, list) else value
+    return first if isinstance(first, Id) else None
+
+
+def filled(value, things):
+    if isinstance(value, dict):
+        return {name: filled(inner, things) for name, inner in value.items()}
+    if isinstance(value, list):
+        return [filled(inner, things) for inner in value]
+    return getattr(things, value) if isinstance(value, Id) else value
