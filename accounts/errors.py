@@ -21,6 +21,10 @@ class NotAllowed(Refusal):
     """The caller lacks a scope or a role."""
 
 
+class TooOften(Refusal):
+    """The caller must wait."""
+
+
 def quoted(value: object, limit: int = 80) -> str:
     """A caller's value, short and on one line, fit to repeat in a message."""
     text = value if isinstance(value, str) else json.dumps(value, default=str)

@@ -1,10 +1,21 @@
-"""What the lower apps need to know from planning, through functions named in settings."""
+"""What the lower apps need from the higher ones, through functions named in settings."""
+
+from typing import TYPE_CHECKING, NamedTuple
 
 from django.conf import settings
 from django.db.models import QuerySet
 from django.utils.module_loading import import_string
 
 from accounts.models import Member
+
+if TYPE_CHECKING:
+    from accounts.actor import Actor
+
+
+class ProjectChoice(NamedTuple):
+    slug: str
+    name: str
+    is_chosen: bool
 
 
 def visible_project_ids(member: Member) -> frozenset[int]:
@@ -15,3 +26,20 @@ def project_audience(project: object) -> QuerySet[Member]:
     """The active members who can see the project."""
     audience: QuerySet[Member] = import_string(settings.PROJECT_AUDIENCE_FUNCTION)(project)
     return audience
+
+
+def project_choices(actor: "Actor", agent: Member | None) -> list[ProjectChoice]:
+    return list(import_string(settings.PROJECT_CHOICES_FUNCTION)(actor, agent))
+
+
+def set_agent_projects(
+    actor: "Actor", *, agent_id: str, project_slugs: list[str], all_projects: bool
+) -> None:
+    function = import_string(settings.SET_AGENT_PROJECTS_FUNCTION)
+    function(actor, agent_id=agent_id, project_slugs=project_slugs, all_projects=all_projects)
+
+
+def member_left(actor: "Actor", member: Member) -> None:
+    """Called in the transaction that removes or deactivates a member."""
+    for path in settings.MEMBER_LEFT_FUNCTIONS:
+        import_string(path)(actor, member)

@@ -5,7 +5,7 @@ class Scope(models.TextChoices):
     VIEW_PROJECTS = "projects:view", "Read projects"
     EDIT_PROJECTS = "projects:edit", "Create projects"
     VIEW_TASKS = "projects.tasks:view", "Read tasks"
-    EDIT_TASKS = "projects.tasks:edit", "Create, change and comment on tasks"
+    EDIT_TASKS = "projects.tasks:edit", "Write tasks and comments"
     DELETE_TASKS = "projects.tasks:delete", "Delete tasks"
     VIEW_INITIATIVES = "projects.initiatives:view", "Read initiatives and specs"
     EDIT_INITIATIVES = "projects.initiatives:edit", "Write initiatives and specs"

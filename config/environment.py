@@ -7,10 +7,14 @@ import secrets
 import tempfile
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
+import environ
 import platformdirs
 from django.core.exceptions import ImproperlyConfigured
+
+from accounts.rates import RATE_HELP, is_rate
 
 SERVED_URL_VARIABLE = "DRIFTLINE_SERVED_URL"
 SERVED_URL_FILE = "served-url"
@@ -92,6 +96,39 @@ def own_origins(base_url: str) -> list[str]:
     port = f":{parts.port}" if parts.port else ""
     aliases = [f"{parts.scheme}://{host}{port}" for host in ("localhost", "127.0.0.1", "[::1]")]
     return list(dict.fromkeys([base_url, *aliases]))
+
+
+def as_networks(text: str, setting: str) -> list[str]:
+    try:
+        parts = filter(None, map(str.strip, text.split(",")))
+        return [str(ipaddress.ip_network(part, strict=False)) for part in parts]
+    except ValueError as error:
+        raise ImproperlyConfigured(f"{setting} takes comma-separated CIDRs: {error}.") from None
+
+
+def rate(setting: str, default: str) -> str:
+    value = os.environ.get(setting) or default
+    if not is_rate(value):
+        raise ImproperlyConfigured(f"{setting} is {value!r}. {RATE_HELP}")
+    return value
+
+
+def smtp_settings(url: str) -> dict[str, Any]:
+    if not url.startswith(("smtp://", "smtp+tls://", "smtp+ssl://", "smtps://")):
+        raise ImproperlyConfigured(
+            "EMAIL_URL must start with smtp://, smtp+tls:// (STARTTLS) or smtp+ssl://."
+        )
+
+    found: dict[str, Any] = environ.Env.email_url_config(url)
+    usual_port = 465 if found.get("EMAIL_USE_SSL") else 587 if found.get("EMAIL_USE_TLS") else 25
+    return found | {"EMAIL_PORT": found["EMAIL_PORT"] or usual_port}
+
+
+def default_sender(base_url: str) -> str:
+    host = urlsplit(base_url).hostname or ""
+    return (
+        f"Driftline <driftline@{host if host[-1].isalpha() and ':' not in host else 'localhost'}>"
+    )
 
 
 def kept_secret_key(data_dir: Path) -> str:

@@ -8,7 +8,6 @@ import django_stubs_ext
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
-from accounts.rates import RATE_HELP, is_rate
 from config import environment
 from config.version import __version__
 
@@ -60,7 +59,7 @@ MCP_ALLOWED_ORIGINS = CSRF_TRUSTED_ORIGINS + [
 ]
 
 # These routes take no cookie, and /mcp checks the origin itself.
-CORS_URLS_REGEX = r"^/mcp/?$"
+CORS_URLS_REGEX = r"^/(mcp/?|mcp/(register|token|revoke)|\.well-known/.*)$"
 CORS_ALLOW_ALL_ORIGINS = True
 CORS_ALLOW_METHODS = ["GET", "POST"]
 CORS_ALLOW_HEADERS = [
@@ -82,6 +81,22 @@ CORS_EXPOSE_HEADERS = [
     "WWW-Authenticate",
 ]
 
+# Whose X-Forwarded-For to believe.
+TRUSTED_PROXIES = environment.as_networks(
+    env.str("TRUSTED_PROXIES", "127.0.0.1,::1"), "TRUSTED_PROXIES"
+)
+
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = IS_HTTPS
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": ["'self'"],
+        "base-uri": ["'none'"],
+        "form-action": ["'self'"],
+        "frame-ancestors": ["'none'"],
+        "object-src": ["'none'"],
+    }
+}
+
 DATA_UPLOAD_MAX_MEMORY_SIZE = 4 * 1024 * 1024
 
 
@@ -90,12 +105,20 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 4 * 1024 * 1024
 INSTALLED_APPS = [
     "config",
     "mcpserver",
+    "oauthdoor",
     "planning",
     "notifications",
     "accounts",
+    # Without autodiscovery, so that no library adds its tokens to the admin.
+    "django.contrib.admin.apps.SimpleAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django.forms",
     "corsheaders",
+    "oauth2_provider",
     "rest_framework",
 ]
 
@@ -103,7 +126,39 @@ MIDDLEWARE = [
     "config.middleware.canonical_address",
     "django.middleware.security.SecurityMiddleware",
     "corsheaders.middleware.CorsMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [BASE_DIR / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+                "accounts.web.navigation",
+            ],
+            "builtins": ["django.templatetags.static", "accounts.templatetags.pages"],
+        },
+    },
+]
+FORM_RENDERER = "accounts.forms.Renderer"
+
+# Served from where they lie, so that there is no build step.
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [BASE_DIR / "static"]
+WHITENOISE_USE_FINDERS = True
 
 ROOT_URLCONF = "config.urls"
 AUTH_USER_MODEL = "accounts.User"
@@ -112,19 +167,28 @@ TIME_ZONE = "UTC"
 USE_I18N = False
 MEDIA_ROOT = DATA_DIR / "media"
 
+LOGIN_URL = "signin"
+SESSION_ENGINE = "accounts.sessions"
+SESSION_COOKIE_AGE = 30 * 24 * 60 * 60
+SESSION_COOKIE_NAME = "driftline_session"
+CSRF_COOKIE_NAME = "driftline_csrf"
+
 REST_FRAMEWORK = {
-    "DEFAULT_AUTHENTICATION_CLASSES": ["accounts.authentication.AgentKeyAuthentication"],
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "accounts.authentication.AgentKeyAuthentication",
+        "oauthdoor.authentication.TokenAuthentication",
+    ],
 }
 
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s %(message)s"}},
+    "formatters": {"plain": {"class": "config.logs.RedactingFormatter"}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "WARNING"},
-        # A 4xx is the caller's business, and its path may hold a signed secret.
+        # A 4xx is the caller's business.
         "django.request": {"level": "ERROR"},
     },
 }
@@ -134,6 +198,12 @@ LOGGING = {
 
 VISIBLE_PROJECTS_FUNCTION = "planning.visibility.visible_project_ids"
 PROJECT_AUDIENCE_FUNCTION = "planning.visibility.project_audience"
+PROJECT_CHOICES_FUNCTION = "planning.services.projects.project_choices"
+SET_AGENT_PROJECTS_FUNCTION = "planning.services.projects.set_agent_projects"
+MEMBER_LEFT_FUNCTIONS = [
+    "oauthdoor.services.tokens.revoke_all",
+    "planning.services.tasks.release_member",
+]
 
 
 # Database
@@ -160,15 +230,16 @@ else:
 
 DATABASES = {"default": database | {"CONN_MAX_AGE": None}}
 
-# Each thread keeps one database connection.
+# A web thread keeps one database connection; a worker thread holds one during a task.
 WEB_THREADS: int = env.int("WEB_THREADS", 8)
+WORKER_THREADS: int = env.int("WORKER_THREADS", 40)
 
 
 # Rate limits
 
-RATE_LIMIT: str = env.str("RATE_LIMIT", "") or "100/m"
-if not is_rate(RATE_LIMIT):
-    raise ImproperlyConfigured(f"RATE_LIMIT is {RATE_LIMIT!r}. {RATE_HELP}")
+RATE_LIMIT = environment.rate("RATE_LIMIT", "100/m")
+MAIL_RATE_PER_ADDRESS = environment.rate("MAIL_RATE_PER_ADDRESS", "5/10m")
+MAIL_RATE_PER_CLIENT = environment.rate("MAIL_RATE_PER_CLIENT", "30/10m")
 
 CACHES: dict[str, dict[str, Any]] = {
     "local": {
@@ -184,3 +255,51 @@ if REDIS_URL:
         "LOCATION": REDIS_URL,
         "OPTIONS": {"socket_timeout": 0.25, "socket_connect_timeout": 0.25},
     }
+
+
+# Accounts and mail
+
+ONLY_ADMINS_ADMIT: bool = env.bool("ONLY_ADMINS_ADMIT", False)
+
+EMAIL_URL: str = env.str("EMAIL_URL", "")
+EMAIL_BACKEND = "accounts.consolemail.EmailBackend"
+if EMAIL_URL:
+    vars().update(environment.smtp_settings(EMAIL_URL))
+
+EMAIL_TIMEOUT = 20
+DEFAULT_FROM_EMAIL: str = env.str("EMAIL_FROM", "") or environment.default_sender(BASE_URL)
+
+
+# The OAuth door
+
+OAUTH_MATCH_CODE: bool = env.bool("OAUTH_MATCH_CODE", True)
+OAUTH_EXPIRES_IN: int = env.int("OAUTH_EXPIRES_IN", 0)
+
+# Our foreign keys to these models need them named, although they are the defaults.
+OAUTH2_PROVIDER_ACCESS_TOKEN_MODEL = "oauth2_provider.AccessToken"
+OAUTH2_PROVIDER_APPLICATION_MODEL = "oauth2_provider.Application"
+
+OAUTH2_PROVIDER = {
+    "OAUTH2_SERVER_CLASS": "oauthdoor.provider.Server",
+    "OAUTH2_VALIDATOR_CLASS": "oauthdoor.provider.Validator",
+    "ACCESS_TOKEN_GENERATOR": "oauthdoor.provider.new_token",
+    "SCOPES": {"mcp": "Act as you in one organization"},
+    "OIDC_ISS_ENDPOINT": BASE_URL,
+    "DCR_ENABLED": True,
+    "OAUTH2_GRANT_TYPES_SUPPORTED": ["authorization_code"],
+    "OAUTH2_RESPONSE_TYPES_SUPPORTED": ["code"],
+    "OAUTH2_TOKEN_ENDPOINT_AUTH_METHODS_SUPPORTED": [
+        "none",
+        "client_secret_post",
+        "client_secret_basic",
+    ],
+    "OAUTH2_PROTECTED_RESOURCE_IDENTIFIER": f"{BASE_URL}/mcp",
+    "OAUTH2_PROTECTED_RESOURCE_AUTHORIZATION_SERVERS": [BASE_URL],
+    "OAUTH2_PROTECTED_RESOURCE_NAME": "Driftline",
+    "COMPLIANT_BCP_RFC9700_ACCESS_TOKEN_TRANSPORT": True,
+    "COMPLIANT_BCP_RFC9700_AUTHZ_RESPONSE_ISS": True,
+    "COMPLIANT_BCP_RFC9700_IMPLICIT_GRANT": True,
+    "COMPLIANT_BCP_RFC9700_PASSWORD_GRANT": True,
+    "COMPLIANT_BCP_RFC9700_PKCE_METHOD": True,
+    "COMPLIANT_BCP_RFC9700_TOKEN_STORAGE": True,
+}

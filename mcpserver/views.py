@@ -4,6 +4,7 @@ import logging
 from typing import Any
 
 from django.conf import settings
+from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.csrf import csrf_exempt
 from rest_framework.exceptions import AuthenticationFailed, NotAuthenticated
@@ -17,6 +18,7 @@ from mcpserver import jsonrpc, protocol
 logger = logging.getLogger(__name__)
 
 
+@login_not_required
 @csrf_exempt
 def endpoint(request: HttpRequest) -> HttpResponse:
     try:

@@ -1,16 +1,21 @@
 from accounts.models.agents import Agent, ApiKey, EventFilter
 from accounts.models.base import Record
+from accounts.models.links import LinkKind, Mail, MailLink
 from accounts.models.organizations import Member, Organization, Role
-from accounts.models.people import Invitation, User
+from accounts.models.people import Invitation, User, WaitlistEntry
 
 __all__ = [
     "Agent",
     "ApiKey",
     "EventFilter",
     "Invitation",
+    "LinkKind",
+    "Mail",
+    "MailLink",
     "Member",
     "Organization",
     "Record",
     "Role",
     "User",
+    "WaitlistEntry",
 ]

@@ -30,7 +30,6 @@ class Agent(models.Model):
 
 class ApiKey(Record):
     member = models.ForeignKey(Member, models.CASCADE, related_name="keys")
-    # Keys are long and random, so a fast hash is enough.
     digest = models.CharField(max_length=64, unique=True)
     hint = models.CharField(max_length=20)
     created_by = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="keys_made")

@@ -4,6 +4,7 @@ from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import connection, models
 from django.db.models import Q
+from django.utils import timezone
 
 from accounts.limits import NAME_LENGTH
 from accounts.models.base import Record
@@ -68,6 +69,7 @@ class Member(Record):
     name = models.CharField(max_length=NAME_LENGTH)
     role = models.CharField(max_length=10, choices=Role)
     is_active = models.BooleanField(default=True)
+    joined_at = models.DateTimeField(default=timezone.now)
 
     objects = MemberQuerySet.as_manager()
 

@@ -1,5 +1,8 @@
+from typing import Self
+
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
+from django.db.models import Q
 from django.db.models.functions import Lower
 
 from accounts.limits import NAME_LENGTH
@@ -35,6 +38,26 @@ class User(AbstractBaseUser, Record):
     def is_pending(self) -> bool:
         return self.activated_at is None
 
+    # Django admin asks these three. There is one permission: being a platform admin.
+
+    @property
+    def is_staff(self) -> bool:
+        return self.is_platform_admin
+
+    def has_perm(self, permission: str, obj: object = None) -> bool:
+        return self.is_platform_admin
+
+    def has_module_perms(self, app_label: str) -> bool:
+        return self.is_platform_admin
+
+
+OPEN = Q(accepted_at=None, withdrawn_at=None)
+
+
+class InvitationQuerySet(models.QuerySet["Invitation"]):
+    def open(self) -> Self:
+        return self.filter(OPEN)
+
 
 class Invitation(Record):
     """To the platform or, with an organization, to a team. It stands until withdrawn."""
@@ -46,8 +69,39 @@ class Invitation(Record):
     )
     role = models.CharField(max_length=10, choices=Role, default=Role.MEMBER)
     invited_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+    admits = models.BooleanField(
+        default=True, help_text="Off if its sender may not bring new people onto the platform."
+    )
     accepted_at = models.DateTimeField(null=True, blank=True)
     withdrawn_at = models.DateTimeField(null=True, blank=True)
 
+    objects = InvitationQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["email", "organization"], condition=OPEN, name="one_open_team_invitation"
+            ),
+            models.UniqueConstraint(
+                fields=["email"],
+                condition=OPEN & Q(organization=None),
+                name="one_open_platform_invitation",
+            ),
+        ]
+
     def __str__(self) -> str:
         return f"{self.email} to {self.organization or 'the platform'}"
+
+
+class WaitlistEntry(Record):
+    email = models.EmailField(unique=True)
+    name = models.CharField(max_length=NAME_LENGTH, blank=True)
+    organization = models.CharField(max_length=NAME_LENGTH, blank=True)
+    note = models.TextField(blank=True)
+    admitted_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        verbose_name_plural = "waitlist"
+
+    def __str__(self) -> str:
+        return self.email

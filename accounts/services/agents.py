@@ -1,13 +1,23 @@
+import re
 from collections.abc import Iterable
 
 from django.db import transaction
+from django.db.models import Max
+from django.utils import timezone
 
+from accounts import hooks
 from accounts.actor import Actor
 from accounts.errors import Invalid, NotFound, did_you_mean, quoted
 from accounts.ids import as_public_id
+from accounts.jsontext import dump_json
 from accounts.models import Agent, Member, Role
 from accounts.names import clean_name
 from accounts.scopes import ALL_SCOPES, Scope
+
+# These go whole into every part of a boot context.
+MANIFEST_BYTES = 16 * 1024
+
+CREDENTIAL = re.compile(r"d?rift_[0-9a-f]{48}")
 
 
 def access_agent(actor: Actor, agent_id: str) -> Member:
@@ -30,6 +40,74 @@ def create_agent(actor: Actor, *, name: str, scopes: Iterable[str] = ALL_SCOPES)
         organization=actor.organization, name=clean_name(name), role=Role.AGENT
     )
     Agent.objects.create(member=member, scopes=clean_scopes(scopes))
+    return member
+
+
+def list_agents(actor: Actor) -> list[Member]:
+    actor.require_admin("manage agents")
+
+    agents = actor.organization.members.filter(role=Role.AGENT).select_related("agent")
+    return list(
+        agents.annotate(last_used_at=Max("keys__last_used_at")).order_by("-is_active", "pk")
+    )
+
+
+@transaction.atomic
+def set_access(
+    actor: Actor,
+    *,
+    agent_id: str,
+    name: str,
+    scopes: Iterable[str],
+    all_projects: bool,
+    project_slugs: list[str],
+) -> None:
+    member = access_agent(actor, agent_id)
+    hooks.set_agent_projects(
+        actor, agent_id=agent_id, project_slugs=project_slugs, all_projects=all_projects
+    )
+
+    member.name, member.agent.scopes = clean_name(name), clean_scopes(scopes)
+    member.save(update_fields=["name"])
+    member.agent.save(update_fields=["scopes"])
+
+
+def set_manifest(
+    actor: Actor,
+    *,
+    agent_id: str,
+    role: str,
+    instructions: str,
+    env: dict[str, str],
+    scope_tags: list[str],
+) -> None:
+    agent = access_agent(actor, agent_id).agent
+
+    if len(dump_json([env, scope_tags]).encode()) > MANIFEST_BYTES:
+        raise Invalid("The variables and scope tags together are over the limit of 16 KB.")
+    if CREDENTIAL.search(dump_json([role, instructions, env, scope_tags])):
+        raise Invalid(
+            "The manifest holds a Driftline key or token. Other agents can read a manifest, "
+            "so give the agent its key some other way."
+        )
+
+    agent.role, agent.instructions = clean_name(role, required=False), instructions
+    agent.env, agent.scope_tags = env, scope_tags
+    agent.save(update_fields=["role", "instructions", "env", "scope_tags"])
+
+
+@transaction.atomic
+def set_active(actor: Actor, *, agent_id: str, is_active: bool) -> Member:
+    """Deactivating revokes the agent's keys for good."""
+    actor.organization.lock()
+
+    member = access_agent(actor, agent_id)
+    member.is_active = is_active
+    member.save(update_fields=["is_active"])
+
+    if not is_active:
+        member.keys.filter(revoked_at=None).update(revoked_at=timezone.now())
+        hooks.member_left(actor, member)
     return member
 
 

@@ -1,13 +1,16 @@
-import hashlib
 import re
 import secrets
 from datetime import datetime, timedelta
 
+from django.db import transaction
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from accounts.actor import Actor, Credential, Door
-from accounts.errors import Invalid
-from accounts.models import ApiKey
+from accounts.errors import Invalid, NotFound
+from accounts.ids import as_public_id
+from accounts.models import ApiKey, Member
+from accounts.secrets import digest_of
 from accounts.services.agents import access_agent
 
 # "mc_" keys are never issued here, but an operator can register one that clients already hold.
@@ -16,10 +19,6 @@ EXISTING_KEY = re.compile(r"(drift|mc)_[!-~]{16,200}")
 
 # Recording every use would turn every read into a write.
 LAST_USE_PRECISION = timedelta(minutes=1)
-
-
-def digest_of(secret: str) -> str:
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
 def is_last_use_stale(last_used_at: datetime | None) -> bool:
@@ -36,6 +35,8 @@ def issue_key(actor: Actor, *, agent_id: str) -> str:
 def register_key(actor: Actor, *, agent_id: str, secret: str) -> ApiKey:
     member = access_agent(actor, agent_id)
 
+    if not member.is_active:
+        raise Invalid("That agent is deactivated. Reactivate it first.")
     if not EXISTING_KEY.fullmatch(secret):
         raise Invalid("A key is drift_ or mc_ followed by 16 to 200 printable ASCII characters.")
 
@@ -50,6 +51,34 @@ def register_key(actor: Actor, *, agent_id: str, secret: str) -> ApiKey:
     if not is_new:
         raise Invalid("That key is registered already, or was revoked.")
     return key
+
+
+def live_keys(actor: Actor) -> QuerySet[ApiKey]:
+    actor.require_admin("manage agents")
+
+    keys = ApiKey.objects.filter(member__organization=actor.organization, revoked_at=None)
+    return keys.select_related("member", "created_by").order_by("pk")
+
+
+def keys_to_rotate(actor: Actor) -> QuerySet[ApiKey]:
+    """Live keys that were shown to someone who has since lost access."""
+    has_left = Q(created_by__is_active=False) | Q(created_by__user__is_active=False)
+    return live_keys(actor).filter(has_left)
+
+
+def revoke_key(actor: Actor, *, key_id: str) -> ApiKey:
+    key = live_keys(actor).filter(public_id=as_public_id(key_id)).first()
+
+    if not key or not live_keys(actor).filter(pk=key.pk).update(revoked_at=timezone.now()):
+        raise NotFound("That key does not exist, or is revoked already.")
+    return key
+
+
+@transaction.atomic
+def rotate_key(actor: Actor, *, key_id: str) -> tuple[Member, str]:
+    """Returns the agent and its new key."""
+    agent = revoke_key(actor, key_id=key_id).member
+    return agent, issue_key(actor, agent_id=agent.public_id)
 
 
 def actor_for_key(secret: str) -> Actor | None:

@@ -1,28 +1,45 @@
 from django.contrib.auth.hashers import make_password
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
-from accounts.models import Invitation, Member, Organization, Role, User
-from accounts.names import clean_email
+from accounts import hooks
+from accounts.actor import Actor, Credential, Door
+from accounts.models import ApiKey, Invitation, Member, Organization, Role, User
+from accounts.names import clean_email, clean_name
 
 
-def create_account(invitation: Invitation) -> User:
-    """A pending account with its personal organization. Only an invitation leads here."""
-    user = User.objects.create(
+def ensure_account(invitation: Invitation) -> User:
+    """A new account is pending, with its personal organization. Only an invitation leads here."""
+    user, is_new = User.objects.get_or_create(
         email=invitation.email,
-        name=invitation.name,
-        invitation=invitation,
-        password=make_password(None),
+        defaults={"name": invitation.name, "invitation": invitation, "password": no_password()},
     )
-    organization = Organization.objects.create(name=user.display_name, is_personal=True)
-    Member.objects.create(
-        organization=organization, user=user, name=user.display_name, role=Role.OWNER
-    )
+
+    if is_new:
+        organization = Organization.objects.create(name=user.display_name, is_personal=True)
+        Member.objects.create(
+            organization=organization, user=user, name=user.display_name, role=Role.OWNER
+        )
+    elif user.is_pending and invitation.name and not user.name:
+        rename(user, invitation.name)
+
     return user
+
+
+def no_password() -> str:
+    """Unusable, but random: Django ties sessions to it, so a new one signs out every browser."""
+    return make_password(None)
 
 
 def personal_organization(user: User) -> Organization:
     return user.memberships.earliest("pk").organization
+
+
+def memberships_of(user: User) -> QuerySet[Member]:
+    """The team joined last comes first."""
+    memberships = user.memberships.filter(is_active=True).select_related("organization")
+    return memberships.order_by("-joined_at", "-pk")
 
 
 @transaction.atomic
@@ -32,9 +49,35 @@ def make_platform_admin(email: str) -> User:
 
     user = User.objects.filter(email=email).first()
     if user is None:
-        user = create_account(Invitation.objects.create(email=email, accepted_at=now))
+        user = ensure_account(Invitation.objects.create(email=email, accepted_at=now))
 
     user.is_platform_admin = user.is_active = True
     user.activated_at = user.activated_at or now
     user.save()
     return user
+
+
+@transaction.atomic
+def rename(user: User, name: str) -> None:
+    old_name = user.display_name
+    user.name = clean_name(name, required=False)
+    user.save(update_fields=["name"])
+
+    user.memberships.update(name=user.display_name)
+    still_named_after_them = Organization.objects.filter(
+        pk=personal_organization(user).pk, name=old_name
+    )
+    still_named_after_them.update(name=user.display_name)
+
+
+@transaction.atomic
+def deactivate(user: User) -> list[ApiKey]:
+    """End all of a person's access. Returns the live agent keys that they made, to rotate."""
+    user.is_active, user.password = False, no_password()
+    user.save(update_fields=["is_active", "password"])
+
+    for member in memberships_of(user).order_by("organization_id"):
+        hooks.member_left(Actor(member, Credential(Door.COMMAND, label="deactivation")), member)
+
+    made = ApiKey.objects.filter(created_by__user=user, revoked_at=None)
+    return list(made.select_related("member__organization"))

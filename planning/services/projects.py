@@ -6,6 +6,7 @@ from django.utils.text import slugify
 
 from accounts.actor import Actor
 from accounts.errors import Invalid, quoted
+from accounts.hooks import ProjectChoice
 from accounts.models import Member
 from accounts.names import clean_name
 from accounts.paging import Page, page_in_creation_order
@@ -100,3 +101,11 @@ def set_agent_projects(
             journal.record(project, "member added", {"member": [None, member.name]})
         for project in current - wanted:
             journal.record(project, "member removed", {"member": [member.name, None]})
+
+
+def project_choices(actor: Actor, agent: Member | None) -> list[ProjectChoice]:
+    chosen = set(agent.project_memberships.values_list("project_id", flat=True)) if agent else set()
+    return [
+        ProjectChoice(project.slug, project.name, project.pk in chosen)
+        for project in visible_projects(actor).order_by("name")
+    ]

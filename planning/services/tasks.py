@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from accounts.actor import Actor
 from accounts.errors import Invalid, quoted
+from accounts.models import Member
 from accounts.scopes import Scope
 from notifications.models import EventType
 from planning.access import access_assignee, access_initiative, access_project, access_task
@@ -132,6 +133,22 @@ def delete_task(actor: Actor, *, task_id: str) -> Task:
         journal.announce_task(task, EventType.TASK_UPDATED, action="deleted")
 
     return task
+
+
+def release_member(actor: Actor, member: Member) -> None:
+    """When a member leaves, their open tasks are unassigned."""
+    with writing(actor) as journal:
+        open_tasks = member.assigned_tasks.exclude(status=Status.DONE)
+
+        for task in open_tasks.select_related("project"):
+            journal.record(task, "unassigned on leaving", assign(task, {"assignee": None}))
+            save_changed(task, "assignee")
+            if task.deleted_at is None:
+                announce_assignee(journal, task, former_assignee_pk=None)
+
+        # A person who is invited back starts without their old closed projects.
+        if not member.is_agent and not member.is_active:
+            member.project_memberships.all().delete()
 
 
 def resolve(actor: Actor, project: Project, edits: TaskDetails) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 import re
 from collections.abc import Iterator
 
+from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse, JsonResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
 from django.utils.http import content_disposition_header
@@ -14,6 +15,7 @@ PIECE_BYTES = 256 * 1024
 SINGLE_RANGE = re.compile(r"bytes=([0-9]{0,18})-([0-9]{0,18})")
 
 
+@login_not_required
 @require_safe
 def download(request: HttpRequest, token: str, file_name: str) -> HttpResponseBase:
     try:

@@ -10,6 +10,7 @@ from django.db import connections
 from accounts.connecting import claude_code_line, mcp_url
 from accounts.management.base import OperatorCommand
 from accounts.models import User
+from accounts.services import entry
 from config import environment
 from config.bootstrap import bootstrap
 from config.webserver import WebServer
@@ -72,6 +73,11 @@ def warnings(host: str) -> list[str]:
             "BASE_URL is plain HTTP. Keys and sign-in links travel unencrypted, "
             "and OAuth clients will refuse to connect."
         )
+    if settings.IS_PUBLIC and not settings.EMAIL_URL:
+        found.append(
+            "EMAIL_URL is not set. Sign-in links and invitations are printed here, not mailed, "
+            "so nobody can get in by themselves."
+        )
     if host in environment.EVERY_INTERFACE and not settings.IS_PUBLIC:
         found.append(
             f"BASE_URL is {settings.BASE_URL}, so links, media and OAuth will work only on this "
@@ -86,7 +92,9 @@ def greeting(email: str | None) -> str:
 
     if admin := User.objects.filter(is_platform_admin=True, is_active=True).order_by("pk").first():
         return (
-            f"MCP endpoint:  {mcp_url()}\nA new API key: {program} bootstrap --email {admin.email}"
+            f"MCP endpoint:       {mcp_url()}\n"
+            f"A new sign-in link: {program} signin_link {admin.email}\n"
+            f"A new API key:      {program} bootstrap --email {admin.email}"
         )
 
     if User.objects.exists() or (settings.DATABASE_URL and not email):
@@ -95,6 +103,7 @@ def greeting(email: str | None) -> str:
     made = bootstrap(email or DEFAULT_ADMIN)
     return (
         f"Made the admin {made.user.email}, the project {made.project.slug} and an agent.\n\n"
+        f"Sign in:      {entry.signin_url(made.user.email)}  (for 10 minutes)\n"
         f"MCP endpoint: {mcp_url()}\n"
         f"API key:      {made.api_key}  (shown only this once)\n\n"
         f"Connect Claude Code, or give any MCP client that URL and header:\n\n"

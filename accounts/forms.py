@@ -1,0 +1,127 @@
+import re
+from typing import Any
+
+from django import forms
+from django.forms.renderers import TemplatesSetting
+
+from accounts.errors import quoted
+from accounts.hooks import ProjectChoice
+from accounts.limits import NAME_LENGTH, RICH_TEXT_LENGTH
+from accounts.models import Role
+from accounts.scopes import Scope
+from accounts.services.teams import PERSON_ROLES
+
+VARIABLE = re.compile(r"([A-Za-z_][A-Za-z0-9_]*)=(.*)")
+
+
+class Renderer(TemplatesSetting):
+    form_template_name = "forms/form.html"
+    field_template_name = "forms/field.html"
+
+
+def text_area(rows: int) -> forms.Textarea:
+    return forms.Textarea(attrs={"rows": rows})
+
+
+class EmailForm(forms.Form):
+    email = forms.EmailField(
+        label="Email address",
+        max_length=254,
+        widget=forms.EmailInput(attrs={"autocomplete": "email", "autofocus": True}),
+    )
+
+
+class NameForm(forms.Form):
+    name = forms.CharField(
+        label="Your name",
+        help_text="Shown to your teammates and their agents.",
+        max_length=NAME_LENGTH,
+        required=False,
+        widget=forms.TextInput(attrs={"autocomplete": "name"}),
+    )
+
+
+class WaitlistForm(forms.Form):
+    name = forms.CharField(label="Your name", max_length=NAME_LENGTH, required=False)
+    organization = forms.CharField(max_length=NAME_LENGTH, required=False)
+    note = forms.CharField(
+        help_text="What would you use Driftline for?",
+        max_length=2000,
+        required=False,
+        widget=text_area(3),
+    )
+
+
+class TeamForm(forms.Form):
+    name = forms.CharField(max_length=NAME_LENGTH)
+
+
+class InvitationForm(forms.Form):
+    email = forms.EmailField(label="Email address", max_length=254)
+    name = forms.CharField(label="Name (optional)", max_length=NAME_LENGTH, required=False)
+    role = forms.ChoiceField(
+        choices=[(role.value, role.label) for role in PERSON_ROLES], initial=Role.MEMBER
+    )
+
+
+class AgentAccessForm(forms.Form):
+    name = forms.CharField(max_length=NAME_LENGTH)
+    scopes = forms.MultipleChoiceField(
+        label="It may",
+        choices=Scope.choices,
+        initial=Scope.values,
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+    )
+    all_projects = forms.BooleanField(
+        label="It sees every project that is open to the organization, future ones too",
+        initial=True,
+        required=False,
+    )
+    project_slugs = forms.MultipleChoiceField(
+        label="It sees these projects in any case",
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+    )
+
+    def __init__(self, *args: Any, projects: list[ProjectChoice], **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+
+        field = self.fields["project_slugs"]
+        assert isinstance(field, forms.MultipleChoiceField)
+        field.choices = [(project.slug, project.name) for project in projects]
+        field.initial = [project.slug for project in projects if project.is_chosen]
+
+        if not projects:
+            field.widget = forms.MultipleHiddenInput()
+
+
+class ManifestForm(forms.Form):
+    role = forms.CharField(max_length=NAME_LENGTH, required=False)
+    instructions = forms.CharField(
+        label="Standing instructions",
+        max_length=RICH_TEXT_LENGTH,
+        required=False,
+        widget=text_area(5),
+    )
+    env = forms.CharField(
+        label="Environment variables",
+        help_text="One NAME=value on each line. Put no secret here: orchestrators can read it.",
+        required=False,
+        widget=text_area(3),
+    )
+    scope_tags = forms.CharField(help_text="Comma-separated.", required=False)
+
+    def clean_env(self) -> dict[str, str]:
+        variables = {}
+
+        for number, line in enumerate(self.cleaned_data["env"].splitlines(), start=1):
+            if match := VARIABLE.fullmatch(line.strip()):
+                variables[match[1]] = match[2]
+            elif line.strip():
+                raise forms.ValidationError(f"Line {number}, {quoted(line)}, is not NAME=value.")
+
+        return variables
+
+    def clean_scope_tags(self) -> list[str]:
+        return [tag.strip() for tag in self.cleaned_data["scope_tags"].split(",") if tag.strip()]

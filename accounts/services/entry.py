@@ -1,0 +1,75 @@
+"""Who may come in, and what happens when they do."""
+
+from django.db import transaction
+from django.utils import timezone
+
+from accounts.errors import NotAllowed, NotFound
+from accounts.models import Invitation, LinkKind, MailLink, User
+from accounts.names import clean_email
+from accounts.services import invitations, links, people
+
+
+class NotInvited(NotAllowed):
+    def __init__(self) -> None:
+        super().__init__("This address cannot use Driftline, or its invitation was withdrawn.")
+
+
+def account_of(email: str) -> User | None:
+    """The account, if it may use the service. A pending one needs an invitation that stands."""
+    user = User.objects.filter(email=email, is_active=True).first()
+
+    if user and user.is_pending:
+        standing = Invitation.objects.open().filter(email=email, admits=True)
+        return user if standing.exists() else None
+    return user
+
+
+def account_behind(link: MailLink) -> User | None:
+    if link.invitation_id and Invitation.objects.get(pk=link.invitation_id).withdrawn_at:
+        return None
+    return account_of(link.email)
+
+
+def signin_url(email: str) -> str:
+    """For an operator to hand over; nothing is mailed."""
+    email = clean_email(email)
+
+    if account_of(email) is None:
+        raise NotFound(f"{email} has no account that may sign in. The invite command makes one.")
+    return links.url_of(links.create_link(LinkKind.SIGN_IN, email))
+
+
+@transaction.atomic
+def enter(link: MailLink, *, name: str = "") -> User:
+    """Use up the link, activating a pending account and accepting the link's invitation."""
+    # One person's links take turns, so that activation happens once.
+    list(User.objects.select_for_update(no_key=True).filter(email=link.email))
+    links.consume(link)
+
+    user = account_behind(link)
+    if user is None:
+        raise NotInvited
+
+    if user.is_pending:
+        activate(user, name)
+
+    if link.invitation:
+        invitations.accept(link.invitation, user)
+        # Links that were resent for it are each a way to sign in, and must not linger.
+        link.invitation.links.filter(used_at=None).update(used_at=timezone.now())
+
+    return user
+
+
+def activate(user: User, name: str) -> None:
+    """A newcomer joins every team that invited them, whichever link they came by."""
+    standing = Invitation.objects.open().filter(email=user.email).order_by("pk")
+    accepted = [each for each in standing if invitations.accept(each, user) and each.admits]
+    if not accepted:
+        raise NotInvited
+
+    user.invitation, user.activated_at = accepted[0], timezone.now()
+    user.save(update_fields=["invitation", "activated_at"])
+
+    if name and not user.name:
+        people.rename(user, name)

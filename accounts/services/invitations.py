@@ -1,0 +1,131 @@
+from django.conf import settings
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from accounts.actor import Actor, Door
+from accounts.errors import Invalid, NotFound
+from accounts.ids import as_public_id
+from accounts.models import Invitation, LinkKind, MailLink, Member, Role, User
+from accounts.names import clean_email, clean_name
+from accounts.services import links, people, teams
+
+
+@transaction.atomic
+def invite_to_platform(email: str, *, name: str = "", invited_by: User | None = None) -> MailLink:
+    """Inviting again mails a new link for the same invitation."""
+    email = clean_email(email)
+
+    if User.objects.filter(email=email).exclude(activated_at=None, is_active=True).exists():
+        raise Invalid(f"{email} has an account already.")
+
+    invitation, _ = Invitation.objects.open().get_or_create(
+        email=email,
+        organization=None,
+        defaults={"name": clean_name(name, required=False), "invited_by": invited_by},
+    )
+    people.ensure_account(invitation)
+    return send_link(invitation)
+
+
+@transaction.atomic
+def invite_to_team(
+    actor: Actor, *, email: str, name: str = "", role: str = Role.MEMBER
+) -> MailLink:
+    actor.require_admin("invite")
+    teams.check_may_give(actor, role)
+    email = clean_email(email)
+
+    actor.organization.lock()
+    if actor.organization.members.filter(user__email=email, is_active=True).exists():
+        raise Invalid(f"{email} is a member already.")
+
+    limit_sending(actor, email)
+    invitation, _ = Invitation.objects.open().update_or_create(
+        email=email,
+        organization=actor.organization,
+        defaults={
+            "name": clean_name(name, required=False),
+            "role": role,
+            "invited_by": actor.member.user,
+            "admits": may_admit(actor),
+        },
+    )
+
+    # Otherwise it waits for a platform admin, and its sender learns nothing about the address.
+    if invitation.admits:
+        people.ensure_account(invitation)
+    return send_link(invitation)
+
+
+def may_admit(actor: Actor) -> bool:
+    user = actor.member.user
+    is_platform_admin = actor.credential.door == Door.COMMAND or (user and user.is_platform_admin)
+    return bool(is_platform_admin or not settings.ONLY_ADMINS_ADMIT)
+
+
+def limit_sending(actor: Actor, email: str) -> None:
+    if actor.credential.door != Door.COMMAND:
+        links.limit_sending(email=email, client=f"user {actor.member.user_id}")
+
+
+def send_link(invitation: Invitation) -> MailLink:
+    return links.mail_link(LinkKind.INVITATION, invitation.email, invitation=invitation)
+
+
+def open_invitations(actor: Actor) -> QuerySet[Invitation]:
+    actor.require_admin("manage invitations")
+    return Invitation.objects.open().filter(organization=actor.organization).order_by("pk")
+
+
+def invitations_for(user: User) -> QuerySet[Invitation]:
+    """The teams that are waiting for this person, the latest first."""
+    waiting = Invitation.objects.open().filter(email=user.email).exclude(organization=None)
+    return waiting.select_related("organization", "invited_by").order_by("-pk")
+
+
+def one_of(invitations: QuerySet[Invitation], invitation_id: str) -> Invitation:
+    invitation = invitations.filter(public_id=as_public_id(invitation_id)).first()
+    if invitation is None:
+        raise NotFound("That invitation has been accepted or withdrawn.")
+    return invitation
+
+
+def resend(actor: Actor, *, invitation_id: str) -> MailLink:
+    invitation = one_of(open_invitations(actor), invitation_id)
+    limit_sending(actor, invitation.email)
+    return send_link(invitation)
+
+
+def withdraw(actor: Actor, *, invitation_id: str) -> Invitation:
+    invitation = one_of(open_invitations(actor), invitation_id)
+    withdraw_all(Invitation.objects.filter(pk=invitation.pk))
+    return invitation
+
+
+def withdraw_all(invitations: QuerySet[Invitation]) -> int:
+    return Invitation.objects.open().filter(pk__in=invitations).update(withdrawn_at=timezone.now())
+
+
+@transaction.atomic
+def accept(invitation: Invitation, user: User) -> bool:
+    """False if it was no longer open."""
+    if invitation.organization:
+        invitation.organization.lock()
+
+    now = timezone.now()
+    if not Invitation.objects.open().filter(pk=invitation.pk).update(accepted_at=now):
+        return False
+
+    if invitation.organization:
+        Member.objects.update_or_create(
+            organization=invitation.organization,
+            user=user,
+            defaults={
+                "name": user.display_name,
+                "role": invitation.role,
+                "is_active": True,
+                "joined_at": now,
+            },
+        )
+    return True

@@ -1,0 +1,105 @@
+from datetime import UTC, datetime, time, timedelta
+from typing import Any
+
+from celery import current_app
+from django.conf import settings
+from django.db import transaction
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.crypto import constant_time_compare
+
+from accounts.background import nudge
+from accounts.errors import TooOften
+from accounts.ids import as_public_id
+from accounts.models import Invitation, LinkKind, Mail, MailLink
+from accounts.names import clean_email
+from accounts.ratelimits import spend
+from accounts.secrets import derive
+
+# Until then, an expired link can still explain itself and offer a replacement.
+KEPT_AFTER_EXPIRY = timedelta(days=30)
+
+
+class LinkSpent(Exception):
+    """Another request got there first, or time ran out. The link's page says which."""
+
+
+def expiry(kind: str, now: datetime) -> datetime:
+    if kind == LinkKind.WAITLIST:
+        today = datetime.combine(now.astimezone(UTC).date(), time.min, UTC)
+        return today + timedelta(days=2)
+
+    return now + (timedelta(days=7) if kind == LinkKind.INVITATION else timedelta(minutes=10))
+
+
+def create_link(
+    kind: str, email: str, *, invitation: Invitation | None = None, **details: Any
+) -> MailLink:
+    return MailLink.objects.create(
+        kind=kind,
+        email=clean_email(email),
+        invitation=invitation,
+        details=details,
+        expires_at=expiry(kind, timezone.now()),
+    )
+
+
+@transaction.atomic
+def mail_link(
+    kind: str, email: str, *, invitation: Invitation | None = None, **details: Any
+) -> MailLink:
+    """The same work for every address: whether it gets the mail is for the worker to decide."""
+    link = create_link(kind, email, invitation=invitation, **details)
+    Mail.objects.create(link=link)
+    nudge(wake_mail_worker)
+    return link
+
+
+def wake_mail_worker() -> None:
+    current_app.send_task("accounts.tasks.send_due_mail")
+
+
+def limit_sending(*, email: str, client: str) -> None:
+    """Call before mailing on someone's request. `client` is an IP address or a member's id."""
+    allowance = spend("mail-client", client, settings.MAIL_RATE_PER_CLIENT)
+    if not allowance.is_exceeded:
+        allowance = spend("mail-address", clean_email(email), settings.MAIL_RATE_PER_ADDRESS)
+
+    if allowance.is_exceeded:
+        minutes = allowance.reset_seconds // 60 + 1
+        raise TooOften(
+            "Too many links have been asked for. Use one that has arrived, "
+            f"or try again in {minutes} minute{'s' if minutes > 1 else ''}."
+        )
+
+
+def replace(link: MailLink, *, client: str) -> MailLink:
+    limit_sending(email=link.email, client=client)
+    return mail_link(link.kind, link.email, invitation=link.invitation, **link.details)
+
+
+def token_of(link: MailLink) -> str:
+    return link.public_id + derive("link", link.public_id)[:16].hex()
+
+
+def url_of(link: MailLink) -> str:
+    page = "consent" if link.kind == LinkKind.AUTHORIZE else "link"
+    return settings.BASE_URL + reverse(page, args=[token_of(link)])
+
+
+def find_link(token: str) -> MailLink | None:
+    links = MailLink.objects.select_related("invitation__organization")
+    link = links.filter(public_id=as_public_id(token[:24])).first()
+    return link if link and constant_time_compare(token, token_of(link)) else None
+
+
+def consume(link: MailLink) -> None:
+    now = timezone.now()
+    unused = MailLink.objects.filter(pk=link.pk, used_at=None, expires_at__gt=now)
+
+    if not unused.update(used_at=now):
+        raise LinkSpent
+
+
+def delete_old_links() -> None:
+    MailLink.objects.filter(expires_at__lt=timezone.now() - KEPT_AFTER_EXPIRY).delete()

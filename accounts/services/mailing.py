@@ -1,0 +1,103 @@
+"""Sending the mail that is due."""
+
+import logging
+import smtplib
+import threading
+from datetime import timedelta
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.core.mail import EmailMultiAlternatives
+from django.db.models import F
+from django.template.loader import render_to_string
+from django.utils import timezone
+
+from accounts.models import LinkKind, Mail, MailLink
+from accounts.names import one_line
+from accounts.services import entry, links
+
+logger = logging.getLogger(__name__)
+
+# If its sender dies, a mail is tried again after this long.
+LEASE = timedelta(minutes=2)
+FIRST_RETRY_SECONDS = 5
+LONGEST_RETRY_SECONDS = 60
+
+senders = threading.Semaphore(4)
+
+
+def send_due() -> None:
+    # A mail server that hangs must not come to hold every thread of the worker.
+    if not senders.acquire(blocking=False):
+        return
+
+    try:
+        due = Mail.objects.filter(next_attempt_at__lte=timezone.now()).order_by("next_attempt_at")
+        for mail_id in due.values_list("pk", flat=True)[:500]:
+            if mail := claim(mail_id):
+                attempt(mail)
+    finally:
+        senders.release()
+
+
+def claim(mail_id: int) -> Mail | None:
+    """Of several callers, one gets to try."""
+    now = timezone.now()
+    due = Mail.objects.filter(pk=mail_id, next_attempt_at__lte=now)
+
+    if not due.update(next_attempt_at=now + LEASE, attempts=F("attempts") + 1):
+        return None
+    return Mail.objects.select_related("link__invitation__organization").get(pk=mail_id)
+
+
+def attempt(mail: Mail) -> bool:
+    """Whether it was sent."""
+    row = Mail.objects.filter(pk=mail.pk)
+
+    if not is_worth_sending(mail.link):
+        row.delete()
+        return False
+
+    try:
+        compose(mail.link).send()
+    except (OSError, ValueError) as error:
+        logger.warning("Mail %s was not sent (attempt %s): %s", mail.pk, mail.attempts, error)
+
+        if is_permanent(error):
+            row.delete()
+        else:
+            wait = min(FIRST_RETRY_SECONDS * mail.attempts, LONGEST_RETRY_SECONDS)
+            row.update(next_attempt_at=timezone.now() + timedelta(seconds=wait))
+        return False
+
+    row.delete()
+    return True
+
+
+def is_worth_sending(link: MailLink) -> bool:
+    if link.is_expired or link.used_at:
+        return False
+    return link.kind == LinkKind.WAITLIST or entry.account_behind(link) is not None
+
+
+def is_permanent(error: Exception) -> bool:
+    """Only a bad recipient is: an operator can mend anything else while the link still lives."""
+    if isinstance(error, smtplib.SMTPRecipientsRefused):
+        return all(code >= 500 for code, _ in error.recipients.values())
+    return not isinstance(error, OSError)
+
+
+def compose(link: MailLink) -> EmailMultiAlternatives:
+    context = {"link": link, "url": links.url_of(link), "site": urlsplit(settings.BASE_URL).netloc}
+
+    # A text's first line is its subject.
+    subject, _, body = render_to_string(f"mail/{link.kind}.txt", context).strip().partition("\n")
+
+    message = EmailMultiAlternatives(
+        subject=one_line(subject),
+        body=body.strip() + "\n",
+        to=[link.email],
+        headers={"Auto-Submitted": "auto-generated"},
+    )
+    message.attach_alternative(render_to_string(f"mail/{link.kind}.html", context), "text/html")
+    return message

@@ -1,0 +1,91 @@
+from django.db import transaction
+
+from accounts import hooks
+from accounts.actor import Actor
+from accounts.errors import Invalid, NotAllowed, NotFound, quoted
+from accounts.ids import as_public_id
+from accounts.models import Member, Organization, Role, User
+from accounts.names import clean_name
+from accounts.services import people
+
+PERSON_ROLES = (Role.MEMBER, Role.ADMIN, Role.OWNER)
+
+
+@transaction.atomic
+def create_team(user: User, *, name: str) -> Organization:
+    organization = Organization.objects.create(name=clean_name(name))
+    Member.objects.create(
+        organization=organization, user=user, name=user.display_name, role=Role.OWNER
+    )
+    return organization
+
+
+def rename_team(actor: Actor, *, name: str) -> None:
+    actor.require_admin("rename the organization")
+    actor.organization.name = clean_name(name)
+    actor.organization.save(update_fields=["name"])
+
+
+def list_people(actor: Actor) -> list[Member]:
+    members = actor.organization.members.filter(is_active=True).exclude(user=None)
+    return list(members.select_related("user").order_by("pk"))
+
+
+def check_may_give(actor: Actor, role: str) -> None:
+    if role not in PERSON_ROLES:
+        raise Invalid(f"{quoted(role)} is not one of: {', '.join(PERSON_ROLES)}.")
+    if role == Role.OWNER and actor.member.role != Role.OWNER:
+        raise NotAllowed("Only an owner can make or remove an owner.")
+
+
+@transaction.atomic
+def change_role(actor: Actor, *, member_id: str, role: str) -> Member:
+    member = lock_person(actor, member_id)
+    actor.require_admin("change roles")
+    check_may_give(actor, role)
+
+    if role != member.role:
+        check_may_step_down(actor, member)
+        member.role = role
+        member.save(update_fields=["role"])
+    return member
+
+
+@transaction.atomic
+def remove_member(actor: Actor, *, member_id: str) -> Member:
+    """Anyone may remove themselves."""
+    member = lock_person(actor, member_id)
+    if member != actor.member:
+        actor.require_admin("remove members")
+    check_may_step_down(actor, member)
+
+    member.is_active = False
+    member.save(update_fields=["is_active"])
+    hooks.member_left(actor, member)
+    return member
+
+
+def lock_person(actor: Actor, member_id: str) -> Member:
+    """Under the lock, so that two owners cannot each remove the other."""
+    actor.organization.lock()
+    actor.member.refresh_from_db(fields=["role", "is_active"])
+
+    members = actor.organization.members.filter(is_active=True).exclude(user=None)
+    member = members.filter(public_id=as_public_id(member_id)).first()
+    if member is None or not actor.member.is_active:
+        raise NotFound("That person is not a member.")
+    return member
+
+
+def check_may_step_down(actor: Actor, member: Member) -> None:
+    if member.role != Role.OWNER:
+        return
+
+    check_may_give(actor, Role.OWNER)
+
+    if member.user and people.personal_organization(member.user) == actor.organization:
+        raise Invalid(f"This is {member.name}'s personal organization, so they stay its owner.")
+
+    owners = Member.objects.active().filter(organization=actor.organization, role=Role.OWNER)
+    if not owners.exclude(pk=member.pk).exists():
+        raise Invalid("An organization needs an owner. Make someone else an owner first.")

@@ -1,0 +1,43 @@
+from collections.abc import Iterable
+
+from django.db import transaction
+from django.utils import timezone
+
+from accounts.models import MailLink, User, WaitlistEntry
+from accounts.names import clean_name
+from accounts.services import entry, invitations, links
+
+
+@transaction.atomic
+def join(link: MailLink, *, name: str, organization: str, note: str) -> None:
+    links.consume(link)
+
+    WaitlistEntry.objects.update_or_create(
+        email=link.email,
+        defaults={
+            "name": clean_name(name, required=False),
+            "organization": clean_name(organization, required=False),
+            "note": note,
+            "admitted_at": None,
+        },
+    )
+
+
+def admit(entries: Iterable[WaitlistEntry], *, admitted_by: User) -> int:
+    """Returns how many were invited. Admitting twice mails nothing the second time."""
+    return sum(admit_one(each, admitted_by) for each in entries)
+
+
+@transaction.atomic
+def admit_one(waiting: WaitlistEntry, admitted_by: User) -> bool:
+    # Writing first makes two admins who admit at once take turns.
+    WaitlistEntry.objects.filter(pk=waiting.pk).update(
+        admitted_at=waiting.admitted_at or timezone.now()
+    )
+
+    is_deactivated = User.objects.filter(email=waiting.email, is_active=False).exists()
+    if is_deactivated or entry.account_of(waiting.email):
+        return False
+
+    invitations.invite_to_platform(waiting.email, name=waiting.name, invited_by=admitted_by)
+    return True

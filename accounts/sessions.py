@@ -1,0 +1,34 @@
+"""Database sessions stored under a hash of their key, so that a dump signs nobody in."""
+
+from typing import Any
+
+from django.contrib.sessions.backends import db
+from django.contrib.sessions.base_session import AbstractBaseSession
+from django.utils import timezone
+
+from accounts.secrets import digest_of
+
+
+def stored_key(session_key: str | None) -> str:
+    return digest_of(session_key or "")[:40]
+
+
+class SessionStore(db.SessionStore):
+    def _get_session_from_db(self) -> AbstractBaseSession | None:
+        live = self.model.objects.filter(expire_date__gt=timezone.now())
+        session: AbstractBaseSession | None = live.filter(pk=stored_key(self.session_key)).first()
+
+        if session is None:
+            self._session_key = None
+        return session
+
+    def create_model_instance(self, data: dict[str, Any]) -> AbstractBaseSession:
+        session = super().create_model_instance(data)
+        session.session_key = stored_key(session.session_key)
+        return session
+
+    def exists(self, session_key: str) -> bool:
+        return super().exists(stored_key(session_key))
+
+    def delete(self, session_key: str | None = None) -> None:
+        super().delete(stored_key(session_key or self.session_key))

@@ -1,0 +1,46 @@
+from datetime import datetime, timedelta
+from typing import Any
+
+from django import template
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.html import format_html
+from django.utils.timesince import timesince
+
+from accounts.web import url_in
+
+register = template.Library()
+
+
+@register.simple_tag(takes_context=True)
+def org_url(context: template.Context, name: str, *args: Any, **query: Any) -> str:
+    """Like `url`, in the current organization."""
+    return url_in(context["org"], name, *args, **query)
+
+
+@register.simple_tag(takes_context=True)
+def tab(
+    context: template.Context, label: str, name: str, *args: Any, whole_section: bool = False
+) -> str:
+    """A link that marks itself when it leads to this page, or to the section that holds it."""
+    here, there = context["request"].path, reverse(name, args=args)
+    is_current = here == there or (whole_section and here.startswith(f"{there}/"))
+
+    url = org_url(context, name, *args)
+    link = '<a href="{}" aria-current="page">{}</a>' if is_current else '<a href="{}">{}</a>'
+    return format_html(link, url, label)
+
+
+@register.filter
+def ago(when: datetime | None) -> str:
+    if when is None:
+        return "never"
+
+    is_recent = timezone.now() - when < timedelta(minutes=1)
+    words = "just now" if is_recent else f"{timesince(when, depth=1)} ago"
+    return format_html(
+        '<time datetime="{}" title="{} UTC">{}</time>',
+        when.isoformat(timespec="seconds"),
+        f"{when:%Y-%m-%d %H:%M}",
+        words,
+    )

@@ -1,0 +1,138 @@
+"""What every page shares: the signed-in Actor, the current organization, and refusals."""
+
+import ipaddress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec
+
+from django import forms
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+
+from accounts.actor import Actor, Credential, Door
+from accounts.errors import Invalid, NotAllowed, NotFound, Refusal, TooOften
+from accounts.models import Member, Organization, User
+from accounts.services import people
+
+Arguments = ParamSpec("Arguments")
+
+CURRENT_ORGANIZATION = "organization"
+
+
+def signed_in_user(request: HttpRequest) -> User:
+    assert isinstance(request.user, User), "LoginRequiredMiddleware guards this view"
+    return request.user
+
+
+def memberships(request: HttpRequest) -> list[Member]:
+    if "memberships" not in vars(request):
+        vars(request)["memberships"] = list(people.memberships_of(signed_in_user(request)))
+    found: list[Member] = vars(request)["memberships"]
+    return found
+
+
+def current_member(request: HttpRequest) -> Member | None:
+    """In the organization that `?org=` names, or else in the one used last."""
+    by_organization = {each.organization.public_id: each for each in memberships(request)}
+
+    if wanted := request.GET.get("org"):
+        return by_organization.get(wanted)
+    return by_organization.get(
+        request.session.get(CURRENT_ORGANIZATION, ""), memberships(request)[0]
+    )
+
+
+def page(
+    view: Callable[Concatenate[HttpRequest, Actor, Arguments], HttpResponse],
+) -> Callable[Concatenate[HttpRequest, Arguments], HttpResponse]:
+    """Gives a view its Actor, and turns the refusals that it lets through into pages."""
+
+    @never_cache
+    @wraps(view)
+    def wrapper(
+        request: HttpRequest, /, *args: Arguments.args, **kwargs: Arguments.kwargs
+    ) -> HttpResponse:
+        member = current_member(request)
+        if member is None:
+            raise Http404
+
+        # Only opening a page switches: what an older tab fetches in the background must not.
+        is_visit = "HX-Request" not in request.headers
+        if is_visit and request.session.get(CURRENT_ORGANIZATION) != member.organization.public_id:
+            request.session[CURRENT_ORGANIZATION] = member.organization.public_id
+
+        try:
+            return view(request, Actor(member, Credential(Door.BROWSER)), *args, **kwargs)
+        except NotFound:
+            raise Http404 from None
+        except Refusal as refusal:
+            status = 403 if isinstance(refusal, NotAllowed) else 400
+            return notice(request, "That cannot be done", str(refusal), status=status)
+
+    return wrapper
+
+
+def notice(request: HttpRequest, title: str, text: str, *, status: int = 200) -> HttpResponse:
+    return render(request, "notice.html", {"title": title, "text": text}, status=status)
+
+
+def url_in(organization: Organization, name: str, *args: str, **query: str) -> str:
+    """Keys and slugs are unique only within an organization, so every URL names it."""
+    return reverse(name, args=args, query={"org": organization.public_id} | query)
+
+
+def go_to(actor: Actor, name: str, *args: str) -> HttpResponseRedirect:
+    return HttpResponseRedirect(url_in(actor.organization, name, *args))
+
+
+def posted(request: HttpRequest) -> Any:
+    """For binding a form: an empty POST is still a POST."""
+    return request.POST if request.method == "POST" else None
+
+
+@contextmanager
+def refusals_on(form: forms.BaseForm) -> Iterator[None]:
+    """Show a refusal on the form, which keeps what was typed."""
+    try:
+        yield
+    except Refusal as refusal:
+        form.add_error(None, forms.ValidationError(str(refusal), code=type(refusal).__name__))
+
+
+@contextmanager
+def refusals_as_messages(request: HttpRequest) -> Iterator[None]:
+    try:
+        yield
+    except (Invalid, TooOften) as refusal:
+        messages.error(request, str(refusal))
+
+
+def status_of(*shown: forms.BaseForm) -> int:
+    if any(form.has_error("__all__", TooOften.__name__) for form in shown):
+        return 429
+    return 400 if any(form.errors for form in shown) else 200
+
+
+def client_address(request: HttpRequest) -> str:
+    """The server has already applied X-Forwarded-For from the trusted proxies."""
+    try:
+        address = ipaddress.ip_address(request.META.get("REMOTE_ADDR", ""))
+    except ValueError:
+        return "unknown"
+
+    if isinstance(address, ipaddress.IPv6Address):
+        # One household has a whole /64.
+        return str(address.ipv4_mapped or ipaddress.IPv6Network((address, 64), strict=False))
+    return str(address)
+
+
+def navigation(request: HttpRequest) -> dict[str, Any]:
+    if not isinstance(getattr(request, "user", None), User):
+        return {}
+
+    member = current_member(request) or memberships(request)[0]
+    return {"me": member, "memberships": memberships(request), "org": member.organization}

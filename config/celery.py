@@ -1,0 +1,68 @@
+"""Background work: `celery -A config worker` and `beat` on Redis, or threads of the web process.
+
+The database is the queue of record. A task finds what is due there, so a message that is lost
+or doubled does no harm, and each task also runs on a schedule.
+"""
+
+import os
+import threading
+
+from celery import Celery, beat, signals
+from django.conf import settings
+from django.db import connections
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
+
+SWEEP_SECONDS = 5
+TIDY_SECONDS = 60 * 60
+
+SCHEDULE = {
+    "accounts.tasks.send_due_mail": SWEEP_SECONDS,
+    "accounts.tasks.tidy": TIDY_SECONDS,
+    "oauthdoor.tasks.tidy": TIDY_SECONDS,
+}
+
+app = Celery("driftline")
+app.conf.update(
+    # Always named: Celery's default is an AMQP server on this host.
+    broker_url=settings.REDIS_URL or "memory://localhost",
+    broker_transport_options=(
+        {"socket_timeout": 15, "socket_connect_timeout": 2}
+        if settings.REDIS_URL
+        else {"polling_interval": 0.05}
+    ),
+    broker_connection_max_retries=None,
+    broker_connection_retry_on_startup=True,
+    task_ignore_result=True,
+    task_publish_retry=False,
+    # The tasks wait on other servers, so threads suit them.
+    worker_pool="threads",
+    worker_concurrency=settings.WORKER_THREADS,
+    worker_enable_remote_control=False,
+    beat_scheduler="celery.beat:Scheduler",
+    beat_schedule={
+        task: {"task": task, "schedule": seconds, "options": {"expires": seconds}}
+        for task, seconds in SCHEDULE.items()
+    },
+    imports=sorted({task.rpartition(".")[0] for task in SCHEDULE}),
+)
+# Otherwise other threads would get Celery's default app.
+app.set_default()
+
+
+@signals.setup_logging.connect
+def keep_djangos_logging(**kwargs: object) -> None:
+    """Having a receiver here stops Celery from replacing the log handlers."""
+
+
+@signals.task_postrun.connect
+def close_connections(**kwargs: object) -> None:
+    connections.close_all()
+
+
+def run_in_threads() -> None:
+    worker = app.WorkController(pool_cls="threads", without_heartbeat=True)
+    threading.Thread(target=worker.start, name="celery-worker", daemon=True).start()
+
+    scheduler = beat.Service(app, scheduler_cls=beat.Scheduler)
+    threading.Thread(target=scheduler.start, name="celery-beat", daemon=True).start()

@@ -1,0 +1,10 @@
+from accounts.actor import Actor
+from accounts.authentication import SecretAuthentication
+from oauthdoor.services import tokens
+
+
+class TokenAuthentication(SecretAuthentication):
+    prefixes = (tokens.PREFIX,)
+
+    def find_actor(self, secret: str) -> Actor | None:
+        return tokens.actor_for_token(secret)

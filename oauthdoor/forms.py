@@ -1,0 +1,35 @@
+from typing import Any
+
+from django import forms
+
+from accounts.forms import NameForm
+from accounts.models import User
+from oauthdoor.services.authorizations import organizations_for
+
+
+class ConsentForm(NameForm):
+    """Shows only the fields that this person, in this browser, has to fill in."""
+
+    organization = forms.ChoiceField(required=False)
+    match_code = forms.CharField(
+        label="Code",
+        help_text="The six digits on the page where you typed your address.",
+        max_length=20,
+        required=False,
+        widget=forms.TextInput(attrs={"inputmode": "numeric", "autocomplete": "off"}),
+    )
+
+    def __init__(self, *args: Any, account: User, needs_match_code: bool, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+
+        self.organizations = organizations_for(account)
+        self.fields["organization"] = forms.ChoiceField(
+            choices=[(each.public_id, each.name) for each in self.organizations], required=False
+        )
+
+        if len(self.organizations) == 1:
+            del self.fields["organization"]
+        if not account.is_pending or account.name:
+            del self.fields["name"]
+        if not needs_match_code:
+            del self.fields["match_code"]

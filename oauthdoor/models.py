@@ -1,0 +1,58 @@
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from accounts.models import Member, Record
+
+
+class Outcome(models.TextChoices):
+    WAITING = "waiting"
+    APPROVED = "approved"
+    DENIED = "denied"
+
+
+class Authorization(Record):
+    """One client's request to connect, from the waiting page to the person's decision."""
+
+    client_id = models.TextField()
+    redirect_uri = models.TextField()
+    state = models.TextField(blank=True)
+    code_challenge = models.CharField(max_length=128)
+
+    email = models.EmailField()
+    expires_at = models.DateTimeField(db_index=True)
+    # Hashes of the cookies that mark two browsers.
+    started_in = models.CharField(max_length=64)
+    decided_in = models.CharField(max_length=64, blank=True)
+    wrong_match_codes = models.PositiveSmallIntegerField(default=0)
+
+    outcome = models.CharField(max_length=10, choices=Outcome, default=Outcome.WAITING)
+    member = models.ForeignKey(Member, models.CASCADE, null=True, related_name="+")
+    code_digest = models.CharField(max_length=64, blank=True, db_index=True)
+
+    def __str__(self) -> str:
+        return f"authorization {self.public_id}"
+
+    @property
+    def is_decided(self) -> bool:
+        return self.outcome != Outcome.WAITING
+
+    @property
+    def is_expired(self) -> bool:
+        return timezone.now() >= self.expires_at
+
+
+class McpToken(Record):
+    """What Driftline knows about an access token. Revoking deletes both."""
+
+    access_token = models.OneToOneField(
+        settings.OAUTH2_PROVIDER_ACCESS_TOKEN_MODEL, models.CASCADE, related_name="mcp_token"
+    )
+    member = models.ForeignKey(Member, models.CASCADE, related_name="tokens")
+    label = models.CharField(max_length=255)
+    code_digest = models.CharField(max_length=64, unique=True)
+    last_used_at = models.DateTimeField(null=True)
+    replayed_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return self.label

@@ -1,0 +1,229 @@
+"""From a client's request, by way of a mailed link, to a code."""
+
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+from django.utils.crypto import constant_time_compare
+from oauth2_provider.models import Application, Grant
+
+from accounts.errors import Invalid, NotFound
+from accounts.ids import as_public_id
+from accounts.models import LinkKind, MailLink, Organization, User
+from accounts.names import clean_email
+from accounts.secrets import derive, digest_of
+from accounts.services import entry, invitations, links, people
+from oauthdoor.clients import Client, callback_host
+from oauthdoor.models import Authorization, McpToken, Outcome
+from oauthdoor.requests import AuthorizationRequest, callback_url
+
+CODE_LIFETIME = timedelta(seconds=300)
+MATCH_CODE_TRIES = 5
+
+
+def open_authorization(request: AuthorizationRequest, email: str, browser: str) -> Authorization:
+    return Authorization.objects.create(
+        client_id=request.client.id,
+        redirect_uri=request.redirect_uri,
+        state=request.state,
+        code_challenge=request.code_challenge,
+        email=clean_email(email),
+        started_in=browser,
+        expires_at=timezone.now(),
+    )
+
+
+def start(
+    request: AuthorizationRequest, *, email: str, browser: str, client_address: str
+) -> Authorization:
+    with transaction.atomic():
+        authorization = open_authorization(request, email, browser)
+        mail_link(authorization, client_address=client_address)
+    return authorization
+
+
+@transaction.atomic
+def mail_link(authorization: Authorization, *, client_address: str) -> MailLink:
+    """A replacement keeps the browser that started, the match code and the tries used."""
+    links.limit_sending(email=authorization.email, client=client_address)
+
+    link = links.mail_link(
+        LinkKind.AUTHORIZE,
+        authorization.email,
+        authorization=authorization.public_id,
+        client_name=client_of(authorization).name,
+        callback_host=callback_host(authorization.redirect_uri),
+    )
+    authorization.expires_at = link.expires_at
+    authorization.save(update_fields=["expires_at"])
+    return link
+
+
+def client_of(authorization: Authorization) -> Client:
+    client = Client.from_id(authorization.client_id)
+    if client is None:
+        raise NotFound("This request is no longer valid. Start again from your client.")
+    return client
+
+
+def started_here(authorization_id: str, browser: str) -> Authorization | None:
+    own = Authorization.objects.filter(started_in=browser)
+    return own.filter(public_id=as_public_id(authorization_id)).first()
+
+
+def behind(link: MailLink) -> Authorization | None:
+    return Authorization.objects.filter(public_id=link.details.get("authorization")).first()
+
+
+def match_code(authorization: Authorization) -> str:
+    number = int.from_bytes(derive("match-code", authorization.public_id))
+    return f"{number % 1_000_000:06d}"
+
+
+def needs_match_code(authorization: Authorization, browser: str) -> bool:
+    return bool(settings.OAUTH_MATCH_CODE) and browser != authorization.started_in
+
+
+def organizations_for(user: User) -> list[Organization]:
+    """The team joined last comes first. A newcomer joins their teams by consenting."""
+    waiting = invitations.invitations_for(user) if user.is_pending else []
+    joining = [each.organization for each in waiting if each.organization]
+    return joining + [member.organization for member in people.memberships_of(user)]
+
+
+def check_match_code(authorization: Authorization, given: str) -> None:
+    """Without it, anyone could type a victim's address and wait for a press of the button."""
+    given = "".join(filter(str.isalnum, given))
+    if not given:
+        raise Invalid("Enter the code from the page where you started.")
+
+    with transaction.atomic():
+        row = Authorization.objects.filter(pk=authorization.pk)
+        current = row.select_for_update().get()
+        if current.is_decided:
+            raise links.LinkSpent
+
+        if constant_time_compare(given, match_code(current)):
+            return
+
+        tries_left = MATCH_CODE_TRIES - current.wrong_match_codes - 1
+        row.update(
+            wrong_match_codes=F("wrong_match_codes") + 1,
+            outcome=Outcome.WAITING if tries_left else Outcome.DENIED,
+        )
+
+    # Raised outside the transaction, so that the wrong try stays counted.
+    if not tries_left:
+        raise links.LinkSpent
+    raise Invalid(
+        f"That is not the code. {tries_left} {'try' if tries_left == 1 else 'tries'} left."
+    )
+
+
+def approve_by_link(
+    link: MailLink,
+    authorization: Authorization,
+    *,
+    browser: str,
+    organization: str = "",
+    name: str = "",
+    match_code: str = "",
+) -> None:
+    if needs_match_code(authorization, browser):
+        check_match_code(authorization, match_code)
+
+    with transaction.atomic():
+        approve(authorization, entry.enter(link, name=name), organization, browser)
+
+
+@transaction.atomic
+def deny_by_link(link: MailLink, authorization: Authorization, *, browser: str) -> None:
+    links.consume(link)
+    decide(authorization, outcome=Outcome.DENIED, decided_in=browser)
+
+
+@transaction.atomic
+def approve_signed_in(request: AuthorizationRequest, user: User, *, organization: str = "") -> str:
+    """Returns the callback's URL."""
+    authorization = open_authorization(request, user.email, browser="-")
+    approve(authorization, user, organization, browser="-")
+    return result_url(authorization)
+
+
+def approve(authorization: Authorization, user: User, organization_id: str, browser: str) -> None:
+    memberships = people.memberships_of(user)
+    if organization_id:
+        memberships = memberships.filter(organization__public_id=as_public_id(organization_id))
+
+    member = memberships.first()
+    if member is None:
+        raise Invalid("You are not a member of that organization. Choose another.")
+
+    code_digest = digest_of(code_of(authorization))
+    decide(
+        authorization,
+        outcome=Outcome.APPROVED,
+        decided_in=browser,
+        member=member,
+        code_digest=code_digest,
+    )
+    Grant.objects.create(
+        application=saved_application(client_of(authorization)),
+        user=user,
+        code=code_digest,
+        expires=timezone.now() + CODE_LIFETIME,
+        redirect_uri=authorization.redirect_uri,
+        scope="mcp",
+        code_challenge=authorization.code_challenge,
+        code_challenge_method="S256",
+    )
+
+
+def decide(authorization: Authorization, **fields: object) -> None:
+    undecided = Authorization.objects.filter(pk=authorization.pk, outcome=Outcome.WAITING)
+    if not undecided.update(**fields):
+        raise links.LinkSpent
+    authorization.refresh_from_db()
+
+
+def saved_application(client: Client) -> Application:
+    """A client gets its row at its first consent, under a hash: its id is too long."""
+    application, _ = Application.objects.get_or_create(
+        client_id=digest_of(client.id),
+        defaults={
+            "name": client.name,
+            "client_type": "confidential" if client.has_secret else "public",
+            "authorization_grant_type": Application.GRANT_AUTHORIZATION_CODE,
+            "client_secret": "",
+            "hash_client_secret": False,
+        },
+    )
+    return application
+
+
+def code_of(authorization: Authorization) -> str:
+    return derive("code", authorization.public_id).hex()
+
+
+def result_url(authorization: Authorization) -> str:
+    is_approved = authorization.outcome == Outcome.APPROVED
+    fields = {"code": code_of(authorization)} if is_approved else {"error": "access_denied"}
+    return callback_url(authorization.redirect_uri, authorization.state, fields)
+
+
+def is_redeemed(authorization: Authorization) -> bool:
+    return McpToken.objects.filter(code_digest=authorization.code_digest).exists()
+
+
+def has_live_code(authorization: Authorization) -> bool:
+    return bool(
+        Grant.objects.filter(code=authorization.code_digest, expires__gt=timezone.now()).exists()
+    )
+
+
+def delete_old() -> None:
+    now = timezone.now()
+    Authorization.objects.filter(expires_at__lt=now - links.KEPT_AFTER_EXPIRY).delete()
+    Grant.objects.filter(expires__lt=now).delete()

@@ -1,0 +1,74 @@
+import logging
+
+from django.db.models import QuerySet
+from django.utils import timezone
+from oauth2_provider.models import AccessToken, Grant
+
+from accounts.actor import Actor, Credential, Door
+from accounts.errors import NotFound
+from accounts.ids import as_public_id
+from accounts.models import Member, User
+from accounts.secrets import digest_of
+from accounts.services.keys import is_last_use_stale
+from oauthdoor.models import Authorization, McpToken
+
+logger = logging.getLogger(__name__)
+
+PREFIX = "rift_"
+
+
+def actor_for_token(secret: str) -> Actor | None:
+    tokens = McpToken.objects.select_related("member__organization", "member__user")
+    token = tokens.filter(access_token__token_checksum=digest_of(secret)).first()
+
+    if not (token and token.member.is_active and token.member.user and token.member.user.is_active):
+        return None
+
+    if is_last_use_stale(token.last_used_at):
+        McpToken.objects.filter(pk=token.pk).update(last_used_at=timezone.now())
+
+    return Actor(token.member, Credential(Door.TOKEN, token.public_id, token.label))
+
+
+def tokens_of(user: User) -> QuerySet[McpToken]:
+    tokens = McpToken.objects.filter(member__user=user)
+    return tokens.select_related("member__organization").order_by("-pk")
+
+
+def revoke(user: User, *, token_id: str) -> McpToken:
+    token = tokens_of(user).filter(public_id=as_public_id(token_id)).first()
+    if token is None:
+        raise NotFound("That token does not exist, or is revoked already.")
+
+    AccessToken.objects.filter(mcp_token=token).delete()
+    return token
+
+
+def revoke_all(actor: Actor, member: Member) -> None:
+    """For good: being invited back must not revive a token, or a code on its way."""
+    codes = Authorization.objects.filter(member=member).values("code_digest")
+    Grant.objects.filter(code__in=codes).delete()
+    AccessToken.objects.filter(mcp_token__member=member).delete()
+
+
+def lock_code(code: str) -> None:
+    """Make the presenters of one code take turns, and note any that comes after the winner."""
+    code_digest = digest_of(code)
+    list(Grant.objects.select_for_update().filter(code=code_digest))
+
+    # The token stays, since an honest client can reach its callback twice.
+    if token := McpToken.objects.filter(code_digest=code_digest).first():
+        McpToken.objects.filter(pk=token.pk).update(replayed_at=timezone.now())
+        logger.warning("The code behind token %s was presented again.", token.public_id)
+
+
+def record(access_token: AccessToken, *, code_digest: str, client_name: str) -> None:
+    member = Authorization.objects.get(code_digest=code_digest).member
+    assert member is not None
+
+    McpToken.objects.create(
+        access_token=access_token,
+        member=member,
+        label=f"mcp:{client_name}",
+        code_digest=code_digest,
+    )
