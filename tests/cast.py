@@ -1,13 +1,14 @@
 """The fixed cast: an organization with an owner, a teammate, an agent and one project."""
 
 from django.core.files.base import ContentFile
+from django.test import Client
 
 from accounts.actor import Actor, Credential, Door
 from accounts.models import Role
 from accounts.scopes import ALL_SCOPES
 from accounts.services import agents, keys
 from planning.services import media, projects
-from tests.factories import MemberFactory, OrganizationFactory, ProjectFactory
+from tests.factories import MemberFactory, OrganizationFactory, ProjectFactory, UserFactory
 from tests.support.mcp import Caller
 
 # A 1 x 1 image.
@@ -19,6 +20,12 @@ PNG = bytes.fromhex(
 
 def on_the_web(member):
     return Actor(member, Credential(Door.BROWSER))
+
+
+def signed_in(member):
+    client = Client()
+    client.force_login(member.user)
+    return client
 
 
 class Team:
@@ -37,9 +44,10 @@ class Team:
 
     def add_person(self, name, role=Role.MEMBER):
         email = name.lower().replace(" ", ".") + "@example.com"
-        return MemberFactory(
-            organization=self.organization, role=role, user__name=name, user__email=email
-        )
+        user = UserFactory(name=name, email=email)
+
+        MemberFactory(user=user, role=Role.OWNER, organization__is_personal=True)
+        return MemberFactory(user=user, role=role, organization=self.organization)
 
     def add_project(self, slug, prefix, **fields):
         name = slug.replace("-", " ").title()

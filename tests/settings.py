@@ -14,6 +14,8 @@ os.environ.update(
     ENV_FILE=os.devnull,
     BASE_URL="http://127.0.0.1:8000",
     RATE_LIMIT="1000000/m",
+    MAIL_RATE_PER_ADDRESS="1000000/m",
+    MAIL_RATE_PER_CLIENT="1000000/m",
 )
 
 from config.settings import *  # noqa: E402, F403

@@ -29,6 +29,7 @@ def test_first_start_prints_a_key_and_work_survives_a_restart(embedded):
 
     assert keys_in(embedded.caller(key).call("search_tasks", query="surv", status="done")) == [task]
     assert "drift_" not in restarted.output
+    assert "signin_link admin@example.com" in restarted.output
     assert "bootstrap --email admin@example.com" in restarted.output
     assert stat.S_IMODE((embedded.folder / "data/secret-key").stat().st_mode) == 0o600
 
@@ -65,6 +66,7 @@ def test_settings_come_from_dot_env_and_plain_http_warns(embedded):
 
     assert "http://plan.example/mcp" in output
     assert "Warning: BASE_URL is plain HTTP" in output
+    assert "Warning: EMAIL_URL is not set" in output
 
 
 def test_embedded_mode_is_one_process(embedded):

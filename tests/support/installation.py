@@ -61,7 +61,8 @@ class Installation:
         self.processes = []
         self.environment = {name: os.environ[name] for name in INHERITED if name in os.environ}
         self.environment |= {"DATA_DIR": str(folder / "data"), "RATE_LIMIT": "1000000/m"}
-        self.environment |= {"PYTHONUNBUFFERED": "1"} | settings
+        self.environment |= {"MAIL_RATE_PER_CLIENT": "1000000/m", "PYTHONUNBUFFERED": "1"}
+        self.environment |= settings
 
     def command(self, *arguments):
         return [sys.executable, str(ROOT / "manage.py"), *map(str, arguments)]
@@ -82,11 +83,28 @@ class Installation:
         assert done.returncode == 0, done.stderr
         return json.loads(done.stdout)
 
-    def start(self, *arguments, **settings):
-        log_path = self.folder / f"{arguments[0]}-{len(self.processes)}.log"
-        process = Process(self.command(*arguments), self.environment | settings, log_path)
+    def launch(self, name, command, **settings):
+        log_path = self.folder / f"{name}-{len(self.processes)}.log"
+        process = Process(command, self.environment | settings, log_path)
         self.processes.append(process)
         return process
+
+    def start(self, *arguments, **settings):
+        return self.launch(arguments[0], self.command(*arguments), **settings)
+
+    def celery(self, role):
+        command = [sys.executable, "-m", "celery", "-A", "config", role]
+        return self.launch(role, command, PYTHONPATH=str(ROOT))
+
+    def serve_with_background_work(self, *arguments):
+        server = self.serve(*arguments)
+        if "REDIS_URL" in self.environment:
+            self.worker, self.beat = self.celery("worker"), self.celery("beat")
+        return server
+
+    @property
+    def logs(self):
+        return "".join(process.output for process in self.processes)
 
     def serve(self, *arguments, port=None, **settings):
         port = port or self.port
