@@ -4,14 +4,25 @@ PORT ?= 8000
 
 BIN := .venv/bin
 
-.PHONY: run test lint format docs clients
+.PHONY: run stack test drill bench lint format docs clients
 
 run: .venv/.installed
 	@exec $(BIN)/python manage.py serve --host $(HOST) --port $(PORT) $(ARGS)
 
+# Several web workers, a Celery worker and beat. Needs DATABASE_URL and REDIS_URL.
+stack: .venv/.installed
+	@exec $(BIN)/python manage.py stack --host $(HOST) --port $(PORT) $(ARGS)
+
 # On SQLite, or on PostgreSQL and Redis when DATABASE_URL and REDIS_URL are set.
 test: .venv/.installed-dev
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+
+# Kills servers under load. It starts its own PostgreSQL and Redis. DRILL=short is CI's form.
+drill: .venv/.installed-dev
+	$(BIN)/pytest --capture=no tests/drills $(ARGS)
+
+bench: .venv/.installed-dev
+	$(BIN)/python -m benchmarks $(ARGS)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -1,5 +1,8 @@
 """From a request's headers to an Actor, for every door that takes a key or a token."""
 
+from collections.abc import Collection, Iterable
+from typing import Any
+
 from django.conf import settings
 from django.http import HttpRequest
 from rest_framework.authentication import BaseAuthentication
@@ -34,6 +37,10 @@ class SecretAuthentication(BaseAuthentication):
     def find_actor(self, secret: str) -> Actor | None:
         raise NotImplementedError
 
+    def live_ids(self, credential_ids: Collection[str]) -> Iterable[str]:
+        """Those of its credentials that still work."""
+        raise NotImplementedError
+
     def authenticate(self, request: Request) -> tuple[Member, Actor] | None:
         secret = presented_secret(request)
         if not secret.startswith(self.prefixes):
@@ -54,15 +61,31 @@ class AgentKeyAuthentication(SecretAuthentication):
     def find_actor(self, secret: str) -> Actor | None:
         return keys.actor_for_key(secret)
 
+    def live_ids(self, credential_ids: Collection[str]) -> Iterable[str]:
+        return keys.working_key_ids(credential_ids)
+
+
+def authenticators() -> list[Any]:
+    classes: Any = api_settings.DEFAULT_AUTHENTICATION_CLASSES
+    return [cls() for cls in classes]
+
+
+def live_credential_ids(credential_ids: Collection[str]) -> set[str]:
+    return {live for each in authenticators() for live in each.live_ids(credential_ids)}
+
+
+def failure_message(error: NotAuthenticated | AuthenticationFailed) -> str:
+    if isinstance(error, NotAuthenticated):
+        return "Authentication required. Provide x-api-key header."
+    return "Authentication failed"
+
 
 def authenticate(request: HttpRequest) -> Actor:
     """Run DRF's authentication classes for a door that is not a DRF view."""
     if not presented_secret(request):
         raise NotAuthenticated
 
-    classes: list[type[BaseAuthentication]] = api_settings.DEFAULT_AUTHENTICATION_CLASSES  # type: ignore[assignment]
-    actor = Request(request, authenticators=[cls() for cls in classes]).auth
-
+    actor = Request(request, authenticators=authenticators()).auth
     if not isinstance(actor, Actor):
         raise AuthenticationFailed
     return actor

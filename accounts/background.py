@@ -3,13 +3,13 @@
 import logging
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 
 from django.db import transaction
 
+from accounts.threads import pool
+
 logger = logging.getLogger(__name__)
 
-errands = ThreadPoolExecutor(1, thread_name_prefix="nudge")
 waiting: set[Callable[[], object]] = set()
 waiting_lock = threading.Lock()
 
@@ -24,7 +24,7 @@ def enqueue(errand: Callable[[], object]) -> None:
     with waiting_lock:
         if errand not in waiting:
             waiting.add(errand)
-            errands.submit(run, errand)
+            pool("nudge", 1).submit(run, errand)
 
 
 def run(errand: Callable[[], object]) -> None:

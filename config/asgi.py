@@ -5,6 +5,26 @@ import django
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 django.setup(set_prefix=False)
 
-from config.handler import PooledHandler  # noqa: E402
+from channels.generic.websocket import AsyncWebsocketConsumer
+from channels.routing import ProtocolTypeRouter, URLRouter
+from django.urls import re_path
 
-application = PooledHandler()
+from config.handler import PooledHandler
+from config.lifespan import lifespan
+from notifications.sockets import EventSocket
+
+
+class NoSuchSocket(AsyncWebsocketConsumer):  # type: ignore[misc]
+    async def connect(self) -> None:
+        await self.close()
+
+
+application = ProtocolTypeRouter(
+    {
+        "http": PooledHandler(),
+        "lifespan": lifespan,
+        "websocket": URLRouter(
+            [re_path(r"^ws/?$", EventSocket.as_asgi()), re_path("", NoSuchSocket.as_asgi())]
+        ),
+    }
+)

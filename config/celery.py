@@ -13,12 +13,14 @@ from django.db import connections
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 
-SWEEP_SECONDS = 5
-TIDY_SECONDS = 60 * 60
+SWEEP_SECONDS = 2
+TIDY_SECONDS = 10 * 60
 
 SCHEDULE = {
     "accounts.tasks.send_due_mail": SWEEP_SECONDS,
+    "notifications.tasks.dispatch_webhooks": SWEEP_SECONDS,
     "accounts.tasks.tidy": TIDY_SECONDS,
+    "notifications.tasks.tidy": TIDY_SECONDS,
     "oauthdoor.tasks.tidy": TIDY_SECONDS,
 }
 

@@ -18,9 +18,9 @@ def main() -> None:
         print(__version__)
         return
 
-    if sys.argv[1:2] == ["serve"]:
+    if sys.argv[1:2] in (["serve"], ["stack"]):
         # BASE_URL defaults to the address served, and settings load before a command does.
-        parser = argparse.ArgumentParser(prog="driftline serve", add_help=False)
+        parser = argparse.ArgumentParser(prog=f"driftline {sys.argv[1]}", add_help=False)
         add_address_arguments(parser)
         address, _ = parser.parse_known_args(sys.argv[2:])
         os.environ[SERVED_URL_VARIABLE] = served_url(address.host, address.port)

@@ -7,7 +7,6 @@ and hops threads for every middleware.
 import asyncio
 import tempfile
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from typing import IO, Any
 
 from django.conf import settings
@@ -17,6 +16,9 @@ from django.core.handlers.asgi import ASGIHandler
 from django.http import JsonResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
 
+from accounts.threads import in_pool
+from notifications.waiting import HeldResponse
+
 Scope = dict[str, Any]
 Receive = Callable[[], Awaitable[Mapping[str, Any]]]
 Send = Callable[[Any], Awaitable[None]]
@@ -25,12 +27,8 @@ Send = Callable[[Any], Awaitable[None]]
 class PooledHandler(ASGIHandler):
     def __init__(self) -> None:
         self.load_middleware(is_async=False)
-        self.pool = ThreadPoolExecutor(settings.WEB_THREADS, thread_name_prefix="web")
 
     async def __call__(self, scope: Any, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
-            raise ValueError(f"Only HTTP is handled here, not {scope['type']}.")
-
         with tempfile.SpooledTemporaryFile(settings.FILE_UPLOAD_MAX_MEMORY_SIZE) as body:
             try:
                 await read_body(scope, receive, into=body)
@@ -41,15 +39,17 @@ class PooledHandler(ASGIHandler):
                 await self.send_response(refusal, send)
                 return
 
-            response = await self.in_pool(self.respond, scope, body)
+            response = await in_pool(self.respond, scope, body)
+
+        if isinstance(response, HeldResponse):
+            disconnected = asyncio.ensure_future(receive())
+            await response.hold(disconnected)
+            disconnected.cancel()
 
         if isinstance(response, StreamingHttpResponse):
             await self.stream(response, receive, send)
         else:
             await self.send_response(response, send)
-
-    async def in_pool(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        return await asyncio.get_running_loop().run_in_executor(self.pool, function, *arguments)
 
     def respond(self, scope: Scope, body: IO[bytes]) -> HttpResponseBase:
         signals.request_started.send(sender=type(self), scope=scope)
@@ -68,7 +68,7 @@ class PooledHandler(ASGIHandler):
 
         async def pieces(source: Iterator[bytes]) -> AsyncIterator[bytes]:
             while not disconnected.done():
-                piece = await self.in_pool(next, source, None)
+                piece = await in_pool(next, source, None)
                 if piece is None:
                     return
                 yield piece
@@ -78,7 +78,7 @@ class PooledHandler(ASGIHandler):
             await self.send_response(response, send)
         finally:
             disconnected.cancel()
-            await self.in_pool(response.close)
+            await in_pool(response.close)
 
 
 async def read_body(scope: Scope, receive: Receive, *, into: IO[bytes]) -> None:

@@ -1,22 +1,37 @@
+import os
+import signal
 import socket
+import threading
+import time
 from typing import Any
 
 from django.conf import settings
 from gunicorn.app.base import BaseApplication
 from uvicorn_worker import UvicornWorker
 
-from config.celery import run_in_threads
-
 
 class Worker(UvicornWorker):  # type: ignore[misc]
     CONFIG_KWARGS = {
         "loop": "auto",
         "http": "auto",
-        "lifespan": "off",
+        "lifespan": "on",
+        # Clients send only acknowledgements.
+        "ws_max_size": 4096,
         # Paths hold signed secrets, which must stay out of logs.
         "access_log": False,
         "server_header": False,
     }
+
+
+def end_with_parent(worker: Worker) -> None:
+    """An orphan would keep the port, and so keep a new server from starting."""
+
+    def watch() -> None:
+        while os.getppid() == worker.ppid:
+            time.sleep(0.25)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    threading.Thread(target=watch, name="parent-watch", daemon=True).start()
 
 
 class WebServer(BaseApplication):  # type: ignore[misc]
@@ -33,9 +48,8 @@ class WebServer(BaseApplication):  # type: ignore[misc]
             "keepalive": 75,
             "loglevel": "warning",
             "forwarded_allow_ips": ",".join(settings.TRUSTED_PROXIES),
+            "post_worker_init": end_with_parent,
         }
-        if not settings.REDIS_URL:
-            self.options["post_worker_init"] = lambda worker: run_in_threads()
         super().__init__()
 
     def load_config(self) -> None:

@@ -27,6 +27,8 @@ class Answer:
     texts: list[str]
     images: list[Image] = field(default_factory=list)
     is_error: bool = False
+    # The marker of a call that waits: this is its answer only if nothing arrives in that time.
+    wait_seconds: int = 0
 
     def as_result(self) -> dict[str, Any]:
         content = [{"type": "text", "text": text} for text in self.texts]

@@ -10,6 +10,7 @@ from django.conf import settings
 from accounts.actor import Actor
 from accounts.errors import did_you_mean, quoted
 from mcpserver import jsonrpc, revisions
+from mcpserver.answers import Answer
 from mcpserver.jsonrpc import Call, RpcError
 from mcpserver.revisions import Headers
 from mcpserver.tools import TOOLS
@@ -34,13 +35,14 @@ CAPABILITIES: dict[str, Any] = {"tools": {}}
 CACHING = {"ttlMs": 60_000, "cacheScope": "private"}
 
 Result = dict[str, Any]
-Method = Callable[[Actor, dict[str, Any]], Result]
+Method = Callable[[Actor, dict[str, Any]], Result | Answer]
 
 
 @dataclass(frozen=True)
 class Reply:
     status: int
     body: Any = None
+    wait_seconds: int = 0
 
 
 def server_info() -> dict[str, str]:
@@ -70,7 +72,7 @@ def list_tools(actor: Actor, params: dict[str, Any]) -> Result:
     return {"tools": [tool.definition for tool in TOOLS.values() if tool.is_open_to(actor)]}
 
 
-def call_tool(actor: Actor, params: dict[str, Any]) -> Result:
+def call_tool(actor: Actor, params: dict[str, Any]) -> Answer:
     name, arguments = params.get("name"), params.get("arguments")
 
     if not isinstance(name, str):
@@ -83,10 +85,10 @@ def call_tool(actor: Actor, params: dict[str, Any]) -> Result:
     if not (arguments is None or isinstance(arguments, dict) or is_object_in_string):
         raise RpcError(jsonrpc.INVALID_PARAMS, "params.arguments must be an object.")
 
-    return TOOLS[name].call(actor, arguments or {}).as_result()
+    return TOOLS[name].call(actor, arguments or {})
 
 
-def cacheable(method: Method) -> Method:
+def cacheable(method: Callable[[Actor, dict[str, Any]], Result]) -> Method:
     return lambda actor, params: method(actor, params) | CACHING
 
 
@@ -111,6 +113,7 @@ def reply_to(actor: Actor, body: Any, headers: Headers) -> Reply:
         error = jsonrpc.invalid_request("batches ended with protocol version 2025-03-26")
         return Reply(error.status, error.as_response())
 
+    # Nothing waits inside a batch.
     replies = [reply_to_message(actor, message, headers) for message in body]
     answers = [reply.body for reply in replies if reply.body is not None]
     if not answers:
@@ -122,14 +125,12 @@ def reply_to(actor: Actor, body: Any, headers: Headers) -> Reply:
 def reply_to_message(actor: Actor, message: Any, headers: Headers) -> Reply:
     try:
         call = jsonrpc.read_call(message)
-        if call is None:
-            return Reply(202)
-        return Reply(200, {"jsonrpc": "2.0", "id": call.id, "result": run(actor, call, headers)})
+        return Reply(202) if call is None else run(actor, call, headers)
     except RpcError as error:
         return Reply(error.status, error.as_response(jsonrpc.id_of(message)))
 
 
-def run(actor: Actor, call: Call, headers: Headers) -> Result:
+def run(actor: Actor, call: Call, headers: Headers) -> Reply:
     is_modern = revisions.is_modern(call, headers)
     if is_modern:
         revisions.check_modern(call, headers)
@@ -146,13 +147,16 @@ def run(actor: Actor, call: Call, headers: Headers) -> Result:
         raise RpcError(jsonrpc.INVALID_PARAMS, "params must be an object.")
 
     try:
-        result = method(actor, call.params)
+        outcome = method(actor, call.params)
     except RpcError:
         raise
     except Exception:
         logger.exception("Fault in %s", call.method)
         raise RpcError(jsonrpc.INTERNAL_ERROR, "Internal error") from None
 
+    result = outcome.as_result() if isinstance(outcome, Answer) else outcome
     if is_modern:
         result |= {"resultType": "complete", "_meta": {revisions.SERVER_INFO_KEY: server_info()}}
-    return result
+
+    wait_seconds = outcome.wait_seconds if isinstance(outcome, Answer) else 0
+    return Reply(200, {"jsonrpc": "2.0", "id": call.id, "result": result}, wait_seconds)

@@ -10,10 +10,11 @@ from django.views.decorators.csrf import csrf_exempt
 from rest_framework.exceptions import AuthenticationFailed, NotAuthenticated
 
 from accounts.actor import Actor
-from accounts.authentication import authenticate, challenge
+from accounts.authentication import authenticate, challenge, failure_message
 from accounts.jsontext import dump_json
 from accounts.ratelimits import spend_calls
 from mcpserver import jsonrpc, protocol
+from notifications.waiting import HeldResponse
 
 logger = logging.getLogger(__name__)
 
@@ -38,14 +39,9 @@ def admit(request: HttpRequest) -> HttpResponse:
 
     try:
         actor = authenticate(request)
-    except NotAuthenticated:
-        message = "Authentication required. Provide x-api-key header."
-    except AuthenticationFailed:
-        message = "Authentication failed"
-    else:
-        return serve(request, actor)
-
-    return refusal(message, 401, {"WWW-Authenticate": challenge()})
+    except (NotAuthenticated, AuthenticationFailed) as error:
+        return unauthorized(error)
+    return serve(request, actor)
 
 
 def serve(request: HttpRequest, actor: Actor) -> HttpResponse:
@@ -64,7 +60,24 @@ def serve(request: HttpRequest, actor: Actor) -> HttpResponse:
         return json_response({"error": "Rate limit exceeded"}, 429, allowance.headers())
 
     reply = protocol.reply_to(actor, body, request.headers)
-    return json_response(reply.body, reply.status, allowance.headers())
+    response = json_response(reply.body, reply.status, allowance.headers())
+
+    if reply.wait_seconds:
+        return HeldResponse(response, actor, reply.wait_seconds, lambda: try_again(request, body))
+    return response
+
+
+def try_again(request: HttpRequest, body: Any) -> HttpResponse | None:
+    """A waiting call's next try. It is not counted again, but its credential is checked again."""
+    try:
+        reply = protocol.reply_to(authenticate(request), body, request.headers)
+    except AuthenticationFailed as error:
+        return unauthorized(error)
+    return None if reply.wait_seconds else json_response(reply.body, reply.status)
+
+
+def unauthorized(error: NotAuthenticated | AuthenticationFailed) -> HttpResponse:
+    return refusal(failure_message(error), 401, {"WWW-Authenticate": challenge()})
 
 
 def refusal(message: str, status: int, headers: dict[str, str] | None = None) -> HttpResponse:

@@ -1,7 +1,9 @@
 from typing import Any
 
 from django.db import models
+from django.utils import timezone
 
+from accounts.limits import URL_LENGTH
 from accounts.models import Member, Organization, Record
 
 
@@ -35,6 +37,9 @@ class Event(Record):
     # What a recipient needs in order to read the thing that the event is about.
     scope = models.CharField(max_length=40, blank=True)
 
+    class Meta:
+        indexes = [models.Index(fields=["created_at"], name="events_by_age")]
+
     def __str__(self) -> str:
         return f"{self.type} {self.public_id}"
 
@@ -60,8 +65,44 @@ class Delivery(models.Model):
     event = models.ForeignKey(Event, models.CASCADE, related_name="deliveries", db_index=True)
     member = models.ForeignKey(Member, models.CASCADE, related_name="+", db_index=False)
 
+    # Of posting it to a webhook.
+    attempts = models.PositiveSmallIntegerField(default=0)
+    next_attempt_at = models.DateTimeField(null=True)
+
     class Meta:
         constraints = [models.UniqueConstraint(fields=["member", "event"], name="deliver_once")]
 
     def __str__(self) -> str:
         return f"event {self.event_id} for member {self.member_id}"
+
+
+class Webhook(Record):
+    member = models.OneToOneField(Member, models.CASCADE, related_name="webhook")
+    url = models.CharField(max_length=URL_LENGTH)
+    secret_generation = models.PositiveIntegerField(default=1)
+    disabled_at = models.DateTimeField(null=True)
+    is_failing = models.BooleanField(default=False)
+    is_test_wanted = models.BooleanField(default=False)
+
+    # Leases: the agent has a socket open; a worker is posting.
+    online_until = models.DateTimeField(default=timezone.now)
+    busy_until = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.url
+
+
+class WebhookAttempt(models.Model):
+    webhook = models.ForeignKey(Webhook, models.CASCADE, related_name="attempts")
+    event_id = models.CharField(max_length=24)
+    event_type = models.CharField(max_length=30)
+    status = models.PositiveSmallIntegerField(null=True)
+    problem = models.CharField(max_length=300, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"{self.event_type}: {self.status or self.problem}"
+
+    @property
+    def is_success(self) -> bool:
+        return self.status is not None and 200 <= self.status < 300

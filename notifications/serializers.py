@@ -66,3 +66,10 @@ class Push(Arguments):
 
 class PendingQuery(Arguments):
     agent_id = fields.Reference(help_text='Your own id, or "me"')
+    wait_seconds = fields.Count(
+        least=0, cap=50, required=False, help_text="Wait for an event, up to 50"
+    )
+    types = fields.ChoiceFilter(EventType, required=False, help_text="Comma-separated event types")
+    min_priority = fields.Choice(EventPriority, required=False)
+    manual_ack = fields.Flag(required=False, help_text="Keep events pending until given in ack")
+    ack = fields.Items(child=fields.Reference(), limit=500, required=False, help_text="Event ids")

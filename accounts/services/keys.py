@@ -1,5 +1,6 @@
 import re
 import secrets
+from collections.abc import Collection, Iterable
 from datetime import datetime, timedelta
 
 from django.db import transaction
@@ -79,6 +80,11 @@ def rotate_key(actor: Actor, *, key_id: str) -> tuple[Member, str]:
     """Returns the agent and its new key."""
     agent = revoke_key(actor, key_id=key_id).member
     return agent, issue_key(actor, agent_id=agent.public_id)
+
+
+def working_key_ids(key_ids: Collection[str]) -> Iterable[str]:
+    working = ApiKey.objects.filter(revoked_at=None, member__is_active=True)
+    return working.filter(public_id__in=key_ids).values_list("public_id", flat=True)
 
 
 def actor_for_key(secret: str) -> Actor | None:

@@ -5,7 +5,7 @@ from typing import Any
 from accounts.actor import Actor
 from accounts.jsontext import dump_json
 from accounts.scopes import Scope
-from mcpserver.answers import counted
+from mcpserver.answers import Answer, counted
 from mcpserver.registry import Effect, tool
 from notifications.serializers import PendingQuery, Push
 from notifications.services import inbox, publishing
@@ -24,8 +24,10 @@ def push_notification(actor: Actor, project_id: str = "", **arguments: Any) -> s
 
 
 @tool(PendingQuery, None, Effect.ADDS)
-def get_pending_notifications(actor: Actor, **arguments: Any) -> str:
-    """Take your pending events, oldest first, as JSON; each is returned once. Call again while
-    more is true."""
+def get_pending_notifications(actor: Actor, wait_seconds: int = 0, **arguments: Any) -> Answer:
+    """Take your pending events, oldest first, as JSON; each is returned once, unless manualAck.
+    Call again while more is true. When idle, use waitSeconds instead of polling."""
     batch = inbox.take_pending(actor, **arguments)
-    return dump_json({"events": batch.events, "more": batch.has_more})
+
+    text = dump_json({"events": batch.events, "more": batch.has_more})
+    return Answer([text], wait_seconds=0 if batch.events else wait_seconds)

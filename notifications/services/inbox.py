@@ -1,19 +1,24 @@
 """A member's pending events."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Count, Max, Q, QuerySet
+from django.utils import timezone
 
 from accounts.actor import Actor
 from accounts.errors import NotAllowed, Refusal
+from accounts.ids import as_public_id
 from accounts.jsontext import dump_json
 from accounts.services.members import access_member
-from notifications.models import Delivery
+from notifications.models import Delivery, Event, EventPriority
 
 BATCH_EVENTS = 100
 BATCH_BYTES = 50_000
+RETENTION = timedelta(days=30)
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,12 @@ def pending_for(actor: Actor) -> QuerySet[Delivery]:
     )
 
 
+def acknowledge(actor: Actor, event_ids: list[str]) -> None:
+    """An id that is not pending is no error: an event may be acknowledged twice."""
+    public_ids = list(filter(None, map(as_public_id, event_ids)))
+    Delivery.objects.filter(member=actor.member, event__public_id__in=public_ids).delete()
+
+
 def require_own_inbox(actor: Actor, agent_id: str) -> None:
     try:
         is_own = access_member(actor, agent_id) == actor.member
@@ -48,15 +59,46 @@ def require_own_inbox(actor: Actor, agent_id: str) -> None:
         )
 
 
-@transaction.atomic
-def take_pending(actor: Actor, *, agent_id: str) -> Batch:
+def take_pending(
+    actor: Actor,
+    *,
+    agent_id: str,
+    ack: list[str] | None = None,
+    manual_ack: bool = False,
+    types: list[str] | None = None,
+    min_priority: str = EventPriority.LOW,
+) -> Batch:
     require_own_inbox(actor, agent_id)
+    if ack:
+        acknowledge(actor, ack)
 
-    # Workers that share a key and poll at once get different events.
-    unclaimed = pending_for(actor).select_for_update(of=["self"], skip_locked=True)
-    deliveries = list(unclaimed[: BATCH_EVENTS + 1])
+    priorities = EventPriority.values[EventPriority.values.index(min_priority) :]
+    pending = pending_for(actor).filter(event__priority__in=priorities)
+    if types:
+        pending = pending.filter(event__type__in=types)
 
+    if manual_ack:
+        return fitting_batch(actor, list(pending[: BATCH_EVENTS + 1]))
+
+    # An idle poll must not take SQLite's write lock.
+    if not pending.exists():
+        return Batch([], has_more=False)
+
+    with transaction.atomic():
+        # Workers that share a key and poll at once get different events.
+        unclaimed = pending.select_for_update(of=["self"], skip_locked=True)
+        deliveries = list(unclaimed[: BATCH_EVENTS + 1])
+
+        batch = fitting_batch(actor, deliveries)
+        taken = deliveries[: len(batch.events)]
+        Delivery.objects.filter(pk__in=[each.pk for each in taken]).delete()
+
+    return batch
+
+
+def fitting_batch(actor: Actor, deliveries: list[Delivery]) -> Batch:
     events, size = [], 0
+
     for delivery in deliveries[:BATCH_EVENTS]:
         message = delivery.event.as_message(actor.organization)
         size += len(dump_json(message).encode())
@@ -64,5 +106,48 @@ def take_pending(actor: Actor, *, agent_id: str) -> Batch:
             break
         events.append(message)
 
-    Delivery.objects.filter(pk__in=[each.pk for each in deliveries[: len(events)]]).delete()
     return Batch(events, has_more=len(deliveries) > len(events))
+
+
+class Feed:
+    """What one connection has yet to be sent.
+
+    It remembers each delivery and not just the last, so it does not matter in which order they
+    commit.
+    """
+
+    def __init__(self) -> None:
+        self.sent: set[int] = set()
+        self.unsent: list[int] = []
+
+    def next_batch(self, actor: Actor) -> Batch:
+        pending = pending_for(actor)
+        is_fresh = not self.unsent
+
+        if is_fresh:
+            pending_pks = list(pending.values_list("pk", flat=True))
+            self.sent.intersection_update(pending_pks)
+            self.unsent = [pk for pk in pending_pks if pk not in self.sent]
+
+        next_pks = self.unsent[:BATCH_EVENTS]
+        deliveries = list(pending.filter(pk__in=next_pks))
+        self.sent.update(next_pks)
+        del self.unsent[:BATCH_EVENTS]
+
+        events = [delivery.event.as_message(actor.organization) for delivery in deliveries]
+        return Batch(events, has_more=bool(self.unsent) or not is_fresh)
+
+
+def backlogs(member_pks: Collection[int]) -> dict[int, tuple[int, int]]:
+    """For each member with a backlog, two numbers of which one changes when it grows."""
+    per_member = Delivery.objects.filter(member_id__in=member_pks).values_list("member_id")
+    rows = per_member.annotate(Max("event_id"), Count("event_id"))
+    return {member_pk: (latest, count) for member_pk, latest, count in rows}
+
+
+def delete_old_events() -> None:
+    old = Event.objects.filter(created_at__lt=timezone.now() - RETENTION)
+
+    # A few at a time, so that other writers are never kept waiting for long.
+    while batch := list(old.values_list("pk", flat=True)[:500]):
+        Event.objects.filter(pk__in=batch).only("pk").delete()

@@ -8,12 +8,16 @@ from django.db.models import QuerySet
 
 from accounts import hooks
 from accounts.actor import Actor, Door
+from accounts.background import nudge
 from accounts.errors import Invalid, NotFound, quoted
 from accounts.ids import as_public_id
 from accounts.models import EventFilter, Member, Record
 from accounts.scopes import Scope
 from accounts.services.members import access_members, colleagues
+from notifications import wakeups
+from notifications.hub import hub
 from notifications.models import Delivery, Event, EventPriority
+from notifications.services.webhooks import wake_webhook_worker
 
 
 @dataclass(frozen=True)
@@ -28,10 +32,11 @@ class Announcement:
     priority: str = EventPriority.NORMAL
 
 
-class Listener(NamedTuple):
+class Recipient(NamedTuple):
     member_pk: int
     event_filter: str | None  # None for a person
     scopes: list[str] | None
+    webhook_pk: int | None
 
     def wants(self, announcement: Announcement) -> bool:
         if self.scopes is not None and announcement.scope not in self.scopes:
@@ -39,14 +44,14 @@ class Listener(NamedTuple):
         return self.event_filter == EventFilter.ALL or self.member_pk in announcement.involved
 
 
-def listeners_among(members: QuerySet[Member]) -> list[Listener]:
-    rows = members.values_list("pk", "agent__event_filter", "agent__scopes")
-    return [Listener(*row) for row in rows]
+def recipients_among(members: QuerySet[Member]) -> list[Recipient]:
+    rows = members.values_list("pk", "agent__event_filter", "agent__scopes", "webhook__pk")
+    return [Recipient(*row) for row in rows]
 
 
 def announce(actor: Actor, announcements: list[Announcement]) -> None:
     audiences = {
-        project: listeners_among(hooks.project_audience(project))
+        project: recipients_among(hooks.project_audience(project))
         for project in {announcement.project for announcement in announcements}
     }
     # What a person does on the web is news to the agent that holds their token.
@@ -59,9 +64,9 @@ def announce(actor: Actor, announcements: list[Announcement]) -> None:
         event.payload, event.scope = announcement.payload, announcement.scope
 
         recipients = [
-            listener
-            for listener in audiences[announcement.project]
-            if listener.member_pk != caller_pk and listener.wants(announcement)
+            candidate
+            for candidate in audiences[announcement.project]
+            if candidate.member_pk != caller_pk and candidate.wants(announcement)
         ]
         addressed.append((event, recipients))
 
@@ -91,10 +96,10 @@ def push(
     audience = hooks.project_audience(project) if project else colleagues(actor)
     if target_agents:
         targets = access_members(actor, target_agents)
-        recipients = listeners_among(audience.filter(pk__in=[target.pk for target in targets]))
+        recipients = recipients_among(audience.filter(pk__in=[target.pk for target in targets]))
         refuse_unreachable(targets, recipients)
     else:
-        recipients = listeners_among(audience.exclude(pk=actor.member.pk))
+        recipients = recipients_among(audience.exclude(pk=actor.member.pk))
 
     event = new_event(actor, "push", project)
     event.type, event.priority, event.payload = type, priority, payload or {}
@@ -102,7 +107,7 @@ def push(
     return event, len(recipients)
 
 
-def refuse_unreachable(targets: list[Member], recipients: list[Listener]) -> None:
+def refuse_unreachable(targets: list[Member], recipients: list[Recipient]) -> None:
     reachable = {recipient.member_pk for recipient in recipients}
 
     for target in targets:
@@ -127,10 +132,21 @@ def new_event(actor: Actor, kind: str, project: Record | None) -> Event:
     )
 
 
-def store(addressed: list[tuple[Event, list[Listener]]]) -> None:
+def store(addressed: list[tuple[Event, list[Recipient]]]) -> None:
     Event.objects.bulk_create([event for event, _ in addressed])
     Delivery.objects.bulk_create(
         Delivery(event_id=event.pk, member_id=recipient.member_pk)
         for event, recipients in addressed
         for recipient in recipients
     )
+
+    everyone = [recipient for _, recipients in addressed for recipient in recipients]
+    if everyone:
+        transaction.on_commit(lambda: wake({recipient.member_pk for recipient in everyone}))
+    if any(recipient.webhook_pk for recipient in everyone):
+        nudge(wake_webhook_worker)
+
+
+def wake(member_pks: set[int]) -> None:
+    hub.wake_from_any_thread(member_pks)
+    wakeups.tell_other_processes(member_pks)

@@ -1,4 +1,5 @@
 import logging
+from collections.abc import Collection, Iterable
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -17,11 +18,18 @@ logger = logging.getLogger(__name__)
 PREFIX = "rift_"
 
 
-def actor_for_token(secret: str) -> Actor | None:
-    tokens = McpToken.objects.select_related("member__organization", "member__user")
-    token = tokens.filter(access_token__token_checksum=digest_of(secret)).first()
+def working_tokens() -> QuerySet[McpToken]:
+    return McpToken.objects.filter(member__is_active=True, member__user__is_active=True)
 
-    if not (token and token.member.is_active and token.member.user and token.member.user.is_active):
+
+def working_token_ids(token_ids: Collection[str]) -> Iterable[str]:
+    return working_tokens().filter(public_id__in=token_ids).values_list("public_id", flat=True)
+
+
+def actor_for_token(secret: str) -> Actor | None:
+    tokens = working_tokens().select_related("member__organization", "member__user")
+    token = tokens.filter(access_token__token_checksum=digest_of(secret)).first()
+    if token is None:
         return None
 
     if is_last_use_stale(token.last_used_at):

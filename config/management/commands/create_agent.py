@@ -7,6 +7,7 @@ from accounts.connecting import key_advice
 from accounts.management.base import ReportingCommand
 from accounts.scopes import ALL_SCOPES
 from accounts.services import agents, keys, members
+from notifications.services import webhooks
 from planning.services import projects
 
 
@@ -22,6 +23,7 @@ class Command(ReportingCommand):
         parser.add_argument("--name", required=True)
         parser.add_argument("--scopes", type=comma_separated, default=ALL_SCOPES, metavar="A,B")
         parser.add_argument("--projects", type=comma_separated, metavar="SLUG,SLUG")
+        parser.add_argument("--webhook", metavar="URL", help="where to post its events")
         super().add_arguments(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -34,5 +36,9 @@ class Command(ReportingCommand):
 
             if (slugs := options["projects"]) is not None:
                 projects.set_agent_projects(actor, agent_id=agent_id, project_slugs=slugs)
+
+            if url := options["webhook"]:
+                webhook = webhooks.set_webhook(actor, agent_id=agent_id, url=url)
+                facts["webhookSecret"] = webhooks.secret_of(webhook)
 
         self.report(facts, as_json=options["json"], advice=key_advice(facts["apiKey"]))

@@ -1,3 +1,4 @@
+import os
 import socket
 import sys
 from pathlib import Path
@@ -78,6 +79,11 @@ def warnings(host: str) -> list[str]:
             "EMAIL_URL is not set. Sign-in links and invitations are printed here, not mailed, "
             "so nobody can get in by themselves."
         )
+    if settings.REDIS_URL and "DRIFTLINE_IN_STACK" not in os.environ:
+        found.append(
+            "With REDIS_URL, mail and webhooks go out only while `celery -A config worker` and "
+            "`celery -A config beat` run. The stack command starts them too."
+        )
     if host in environment.EVERY_INTERFACE and not settings.IS_PUBLIC:
         found.append(
             f"BASE_URL is {settings.BASE_URL}, so links, media and OAuth will work only on this "
@@ -87,8 +93,9 @@ def warnings(host: str) -> list[str]:
 
 
 def greeting(email: str | None) -> str:
-    program = f"{sys.executable} {sys.argv[0]}" if sys.argv[0].endswith(".py") else "driftline"
-    program = program.removeprefix(f"{Path.cwd()}/")
+    manage_py = settings.BASE_DIR / "manage.py"
+    program = f"{sys.executable} {manage_py}" if manage_py.exists() else "driftline"
+    program = program.replace(f"{Path.cwd()}/", "")
 
     if admin := User.objects.filter(is_platform_admin=True, is_active=True).order_by("pk").first():
         return (

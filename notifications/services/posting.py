@@ -1,0 +1,169 @@
+"""The worker's side of webhooks: posting what is due, and scheduling what failed."""
+
+import threading
+import time
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q
+from django.utils import timezone
+from standardwebhooks.webhooks import Webhook as Signer
+
+from accounts.actor import Actor, Credential, Door
+from accounts.jsontext import dump_json
+from notifications import outbound
+from notifications.models import Delivery, Event, EventPriority, EventType, Webhook, WebhookAttempt
+from notifications.services import inbox, publishing, webhooks
+
+# About three days in all. After that an event is still there for a socket or a poll.
+RETRY_DELAYS = [
+    timedelta(seconds=5),
+    timedelta(seconds=30),
+    timedelta(minutes=2),
+    timedelta(minutes=10),
+    timedelta(minutes=30),
+    *(timedelta(hours=hours) for hours in (2, 5, 10, 14, 20, 24)),
+]
+ACKNOWLEDGEMENT_WAIT = timedelta(seconds=10)
+ATTEMPTS_KEPT = 20
+
+# One thread at a time serves a receiver. If it dies, another may after this long.
+LEASE = timedelta(seconds=30)
+TURN_SECONDS = 20
+
+# Receivers that are known to fail get few threads, and some are always left for mail.
+slots_if_healthy = threading.Semaphore(max(settings.WORKER_THREADS // 2, 1))
+slots_if_failing = threading.Semaphore(max(settings.WORKER_THREADS // 4, 1))
+
+
+def is_due() -> Q:
+    is_time = Q(next_attempt_at=None) | Q(next_attempt_at__lte=timezone.now())
+    return is_time & Q(attempts__lte=len(RETRY_DELAYS))
+
+
+def is_free() -> Q:
+    return Q(disabled_at=None, member__is_active=True, busy_until__lte=timezone.now())
+
+
+def due_webhook_pks() -> list[int]:
+    """Whoever has waited longest comes first."""
+    has_work = Exists(Delivery.objects.filter(is_due(), member=OuterRef("member")))
+    due = Webhook.objects.filter(is_free(), has_work | Q(is_test_wanted=True))
+    return list(due.order_by("busy_until").values_list("pk", flat=True))
+
+
+def serve(webhook_pk: int) -> None:
+    row = Webhook.objects.filter(pk=webhook_pk)
+    slots = slots_if_failing if row.filter(is_failing=True).exists() else slots_if_healthy
+
+    if not slots.acquire(blocking=False):
+        return
+
+    try:
+        # On the row's own column, so that of two workers only one can succeed.
+        unheld = row.filter(busy_until__lte=timezone.now())
+        if unheld.update(busy_until=timezone.now() + LEASE):
+            take_turn(webhook_pk, has_few_slots=slots is slots_if_failing)
+            row.update(busy_until=timezone.now())
+    finally:
+        slots.release()
+
+
+def take_turn(webhook_pk: int, *, has_few_slots: bool) -> None:
+    working = Webhook.objects.filter(pk=webhook_pk, disabled_at=None, member__is_active=True)
+    ends_at = time.monotonic() + TURN_SECONDS
+
+    while time.monotonic() < ends_at:
+        # Read anew each time: its URL, secret and access may change between two events.
+        webhook = working.select_related("member__organization", "member__agent").first()
+        if webhook is None or (webhook.is_failing and not has_few_slots):
+            return
+
+        if not post_next(webhook):
+            return
+
+
+def post_next(webhook: Webhook) -> bool:
+    """Whether there was anything to post."""
+    actor = Actor(webhook.member, Credential(Door.KEY))
+
+    if webhook.is_test_wanted:
+        Webhook.objects.filter(pk=webhook.pk).update(is_test_wanted=False)
+        post(webhook, sample_event(actor))
+        return True
+
+    pending = inbox.pending_for(actor)
+    due = pending.filter(is_due())
+    if webhook.online_until > timezone.now():
+        due = due.filter(event__created_at__lte=timezone.now() - ACKNOWLEDGEMENT_WAIT)
+
+    delivery = due.first()
+    if delivery is None:
+        drop_forbidden(webhook)
+        return False
+
+    row = Delivery.objects.filter(pk=delivery.pk)
+    if post(webhook, delivery.event):
+        row.delete()
+    else:
+        delay = RETRY_DELAYS[min(delivery.attempts, len(RETRY_DELAYS) - 1)]
+        row.update(attempts=delivery.attempts + 1, next_attempt_at=timezone.now() + delay)
+    return True
+
+
+def drop_forbidden(webhook: Webhook) -> None:
+    """Events from a project that the agent has lost would otherwise look due for ever."""
+    # Listed before access is read, so that an event from a project just gained is not among them.
+    due = Delivery.objects.filter(is_due(), member=webhook.member)
+    due_pks = list(due.values_list("pk", flat=True)[:500])
+
+    if due_pks:
+        webhook.member.agent.refresh_from_db()
+        allowed = inbox.pending_for(Actor(webhook.member, Credential(Door.KEY)))
+        due.filter(pk__in=due_pks).exclude(pk__in=allowed.values("pk")).delete()
+
+
+def sample_event(actor: Actor) -> Event:
+    event = publishing.new_event(actor, "test", None)
+    event.type, event.priority = EventType.RUN_STATUS_CHANGED, EventPriority.LOW
+    event.payload = {"content": "This is a test event from Driftline."}
+    return event
+
+
+def post(webhook: Webhook, event: Event) -> bool:
+    """Whether the receiver took it."""
+    now = timezone.now()
+    body = dump_json(event.as_message(webhook.member.organization))
+    headers = {
+        "Content-Type": "application/json",
+        "User-Agent": f"Driftline/{settings.VERSION}",
+        "webhook-id": event.public_id,
+        "webhook-timestamp": str(int(now.timestamp())),
+        "webhook-signature": Signer(webhooks.secret_of(webhook)).sign(event.public_id, now, body),
+    }
+
+    event_type = event.type if event.pk else "test"
+    attempt = WebhookAttempt(webhook=webhook, event_id=event.public_id, event_type=event_type)
+    try:
+        attempt.status = outbound.post(webhook.url, body.encode(), headers)
+    except outbound.Unreachable as error:
+        attempt.problem = str(error)[:300]
+
+    record(webhook, attempt)
+    return attempt.is_success
+
+
+@transaction.atomic
+def record(webhook: Webhook, attempt: WebhookAttempt) -> None:
+    # Matching the URL too, so that an old address's 410 cannot disable a new one.
+    is_current = Webhook.objects.filter(pk=webhook.pk, url=webhook.url).update(
+        is_failing=not attempt.is_success,
+        disabled_at=timezone.now() if attempt.status == 410 else None,
+        busy_until=timezone.now() + LEASE,
+    )
+
+    if is_current:
+        attempt.save()
+        latest = webhook.attempts.order_by("-pk").values("pk")[:ATTEMPTS_KEPT]
+        webhook.attempts.exclude(pk__in=latest).delete()

@@ -1,0 +1,88 @@
+"""An agent's event settings and its webhook."""
+
+import base64
+from collections.abc import Collection
+from datetime import timedelta
+
+from celery import current_app
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+
+from accounts.actor import Actor
+from accounts.background import nudge
+from accounts.errors import Invalid
+from accounts.models import Member
+from accounts.secrets import derive
+from accounts.services.agents import access_agent
+from notifications import outbound
+from notifications.models import Delivery, Webhook
+
+# Renewed while a socket is open. If its process dies, the agent is offline again after this long.
+ONLINE_LEASE = timedelta(seconds=30)
+
+
+def webhook_of(agent: Member) -> Webhook | None:
+    return Webhook.objects.filter(member=agent).first()
+
+
+def secret_of(webhook: Webhook) -> str:
+    secret = derive("webhook", f"{webhook.public_id}.{webhook.secret_generation}")
+    return "whsec_" + base64.b64encode(secret).decode()
+
+
+def set_event_filter(actor: Actor, *, agent_id: str, event_filter: str) -> None:
+    agent = access_agent(actor, agent_id).agent
+    agent.event_filter = event_filter
+    agent.save(update_fields=["event_filter"])
+
+
+@transaction.atomic
+def set_webhook(actor: Actor, *, agent_id: str, url: str) -> Webhook:
+    """Also turns a disabled webhook back on, and gives what is pending a fresh start."""
+    agent = access_agent(actor, agent_id)
+    outbound.check_url(url)
+
+    webhook, _ = Webhook.objects.update_or_create(
+        member=agent, defaults={"url": url, "disabled_at": None, "is_failing": False}
+    )
+    Delivery.objects.filter(member=agent, attempts__gt=0).update(attempts=0, next_attempt_at=None)
+    nudge(wake_webhook_worker)
+    return webhook
+
+
+def remove_webhook(actor: Actor, *, agent_id: str) -> None:
+    Webhook.objects.filter(member=access_agent(actor, agent_id)).delete()
+
+
+def rotate_secret(actor: Actor, *, agent_id: str) -> None:
+    webhook = Webhook.objects.filter(member=access_agent(actor, agent_id))
+    webhook.update(secret_generation=F("secret_generation") + 1)
+
+
+def request_test(actor: Actor, *, agent_id: str) -> None:
+    agent = access_agent(actor, agent_id)
+    working = Webhook.objects.filter(member=agent, member__is_active=True, disabled_at=None)
+
+    if not working.update(is_test_wanted=True):
+        raise Invalid("A test needs an active agent and a webhook that is on.")
+    nudge(wake_webhook_worker)
+
+
+def wake_webhook_worker() -> None:
+    current_app.send_task("notifications.tasks.dispatch_webhooks")
+
+
+def mark_online(member_pks: Collection[int]) -> None:
+    now = timezone.now()
+    fading = Webhook.objects.filter(
+        member_id__in=member_pks, online_until__lt=now + ONLINE_LEASE / 2
+    )
+
+    # Looking first keeps an idle server from writing.
+    if fading.exists():
+        fading.update(online_until=now + ONLINE_LEASE)
+
+
+def mark_offline(member_pk: int) -> None:
+    Webhook.objects.filter(member_id=member_pk).update(online_until=timezone.now())

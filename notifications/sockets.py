@@ -1,0 +1,114 @@
+"""The WebSocket at /ws."""
+
+import asyncio
+import io
+import logging
+from typing import Any
+
+from channels.generic.websocket import AsyncWebsocketConsumer
+from django.core.handlers.asgi import ASGIRequest
+from django.db import Error as DatabaseError
+from rest_framework.exceptions import AuthenticationFailed, NotAuthenticated
+
+from accounts.actor import Actor
+from accounts.authentication import authenticate, challenge, failure_message
+from accounts.ids import as_public_id
+from accounts.jsontext import dump_json, parse_json
+from accounts.ratelimits import spend_calls
+from accounts.threads import in_pool, with_database
+from notifications.hub import hub
+from notifications.services import inbox, webhooks
+
+logger = logging.getLogger(__name__)
+
+CREDENTIAL_ENDED = 4401
+SERVER_FAULT = 1011
+RETRY_SECONDS = 1
+BAD_MESSAGE = {"error": 'The only message to send is {"ack": "<the id of an event>"}.'}
+
+
+class EventSocket(AsyncWebsocketConsumer):  # type: ignore[misc]
+    """Sends each pending event once per connection. It stays pending until acknowledged."""
+
+    actor: Actor
+    pump: asyncio.Task[None] | None = None
+
+    async def connect(self) -> None:
+        self.request = ASGIRequest(self.scope | {"method": "GET"}, io.BytesIO())
+
+        try:
+            self.actor = await with_database(authenticate, self.request)
+        except (NotAuthenticated, AuthenticationFailed) as error:
+            body = {"errors": [{"msg": failure_message(error)}]}
+            await self.refuse(401, body, {"WWW-Authenticate": challenge()})
+            return
+
+        allowance = await in_pool(spend_calls, self.actor)
+        if allowance.is_exceeded:
+            await self.refuse(429, {"error": "Rate limit exceeded"}, allowance.headers())
+            return
+
+        await with_database(webhooks.mark_online, {self.actor.member.pk})
+        await self.accept()
+        self.pump = asyncio.create_task(self.keep_sending())
+
+    async def refuse(self, status: int, body: Any, headers: dict[str, str]) -> None:
+        headers = headers | {"Content-Type": "application/json"}
+        encoded = [(name.encode(), value.encode()) for name, value in headers.items()]
+
+        kind = "websocket.http.response"
+        await self.base_send({"type": f"{kind}.start", "status": status, "headers": encoded})
+        await self.base_send({"type": f"{kind}.body", "body": dump_json(body).encode()})
+
+    async def keep_sending(self) -> None:
+        feed = inbox.Feed()
+
+        with hub.listening(self.actor, is_socket=True) as listener:
+            while True:
+                try:
+                    batch = await with_database(self.next_batch, feed)
+                except AuthenticationFailed:
+                    await self.close(CREDENTIAL_ENDED, "Authentication failed")
+                    return
+                except DatabaseError:
+                    await asyncio.sleep(RETRY_SECONDS)
+                    continue
+                except Exception:
+                    logger.exception("Fault in a socket")
+                    await self.close(SERVER_FAULT)
+                    return
+
+                for event in batch.events:
+                    await self.send(dump_json(event))
+
+                if not batch.has_more:
+                    await listener.sleep()
+
+    def next_batch(self, feed: inbox.Feed) -> inbox.Batch:
+        # The credential, its scopes and its projects may all have changed since the last one.
+        return feed.next_batch(authenticate(self.request))
+
+    async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
+        try:
+            event_id = as_public_id(parse_json(text_data or bytes_data or "")["ack"])
+        except (ValueError, TypeError, KeyError, AttributeError):
+            event_id = None
+
+        if event_id is None:
+            await self.send(dump_json(BAD_MESSAGE))
+            return
+
+        try:
+            await with_database(inbox.acknowledge, self.actor, [event_id])
+        except DatabaseError as error:
+            logger.warning("An acknowledgement was lost, so its event will repeat: %s", error)
+
+    async def disconnect(self, code: int) -> None:
+        if self.pump is None:
+            return
+
+        self.pump.cancel()
+        await asyncio.gather(self.pump, return_exceptions=True)
+
+        if not any(each.is_socket for each in hub.listeners.get(self.actor.member.pk, ())):
+            await with_database(webhooks.mark_offline, self.actor.member.pk)

@@ -1,0 +1,82 @@
+"""Telling every web process which members have something new.
+
+A wake-up carries no event and may be lost: whoever wakes reads the database, and the hub's sweep
+wakes anyone who was missed.
+"""
+
+import asyncio
+import json
+import logging
+import os
+import secrets
+import threading
+from collections.abc import Callable, Iterable
+from functools import cache
+
+import redis
+import redis.asyncio
+from django.conf import settings
+
+from accounts.background import enqueue
+
+logger = logging.getLogger(__name__)
+
+RECONNECT_SECONDS = 1
+HEALTH_CHECK_SECONDS = 10
+
+unsent: set[int] = set()
+unsent_lock = threading.Lock()
+host_token = secrets.token_hex(8)
+
+
+def this_process() -> str:
+    return f"{host_token}.{os.getpid()}"
+
+
+def channel() -> str:
+    # Redis shares its channels among its databases.
+    return f"driftline.wakeups.{publisher().get_connection_kwargs().get('db', 0)}"
+
+
+@cache
+def publisher() -> redis.Redis:
+    return redis.Redis.from_url(settings.REDIS_URL, socket_timeout=1, socket_connect_timeout=1)
+
+
+def tell_other_processes(member_pks: Iterable[int]) -> None:
+    if settings.REDIS_URL:
+        with unsent_lock:
+            unsent.update(member_pks)
+        enqueue(publish_unsent)
+
+
+def publish_unsent() -> None:
+    with unsent_lock:
+        member_pks = list(unsent)
+        unsent.clear()
+
+    publisher().publish(channel(), json.dumps([this_process(), member_pks]))
+
+
+async def hear_other_processes(wake: Callable[[Iterable[int]], None]) -> None:
+    client = redis.asyncio.Redis.from_url(
+        settings.REDIS_URL, socket_connect_timeout=1, health_check_interval=HEALTH_CHECK_SECONDS
+    )
+    is_connected = True
+
+    while True:
+        try:
+            async with client.pubsub(ignore_subscribe_messages=True) as subscription:
+                await subscription.subscribe(channel())
+                is_connected = True
+
+                while True:
+                    if message := await subscription.get_message(timeout=HEALTH_CHECK_SECONDS):
+                        sender, member_pks = json.loads(message["data"])
+                        if sender != this_process():
+                            wake(member_pks)
+        except (redis.RedisError, OSError) as error:
+            if is_connected:
+                logger.warning("Redis is away, so events may be seconds late: %s", error)
+            is_connected = False
+            await asyncio.sleep(RECONNECT_SECONDS)
