@@ -106,12 +106,13 @@ class ClearableReference(Reference):
 
 
 class Choice(serializers.ChoiceField):
-    def __init__(self, choices: type[TextChoices], **kwargs: Any) -> None:
+    def __init__(self, choices: type[TextChoices], *, unlisted: str = "", **kwargs: Any) -> None:
         self.values: list[str] = list(choices.values)
+        self.unlisted = [unlisted] if unlisted else []
         super().__init__(self.values, **kwargs)
 
     def to_internal_value(self, data: Any) -> str:
-        return match_choice(data, self.values)
+        return match_choice(data, self.values + self.unlisted)
 
 
 class ChoiceFilter(serializers.CharField):

@@ -35,8 +35,7 @@ class PooledHandler(ASGIHandler):
             except RequestAborted:
                 return
             except RequestDataTooBig as error:
-                refusal = JsonResponse({"errors": [{"msg": str(error)}]}, status=413)
-                await self.send_response(refusal, send)
+                await self.send_response(error_response(str(error), 413), send)
                 return
 
             response = await in_pool(self.respond, scope, body)
@@ -54,7 +53,11 @@ class PooledHandler(ASGIHandler):
     def respond(self, scope: Scope, body: IO[bytes]) -> HttpResponseBase:
         signals.request_started.send(sender=type(self), scope=scope)
 
-        request, refusal = self.create_request(scope, body)
+        try:
+            request, refusal = self.create_request(scope, body)
+        except (LookupError, ValueError):
+            request, refusal = None, error_response("Malformed Content-Type header.", 400)
+
         response = self.get_response(request) if request else refusal
         assert response is not None
 
@@ -79,6 +82,10 @@ class PooledHandler(ASGIHandler):
         finally:
             disconnected.cancel()
             await in_pool(response.close)
+
+
+def error_response(message: str, status: int) -> JsonResponse:
+    return JsonResponse({"errors": [{"msg": message}]}, status=status)
 
 
 async def read_body(scope: Scope, receive: Receive, *, into: IO[bytes]) -> None:

@@ -13,7 +13,9 @@ from uvicorn_worker import UvicornWorker
 class Worker(UvicornWorker):  # type: ignore[misc]
     CONFIG_KWARGS = {
         "loop": "auto",
-        "http": "auto",
+        # httptools drops the body of a request that offers HTTP/2, as Java's client does.
+        "http": "h11",
+        "h11_max_incomplete_event_size": 64 * 1024,
         "lifespan": "on",
         # Clients send only acknowledgements.
         "ws_max_size": 4096,

@@ -7,11 +7,12 @@ from django.utils.crypto import constant_time_compare, salted_hmac
 
 from accounts.errors import Invalid
 from accounts.jsontext import dump_json
+from planning.keys import as_task_key
 
 SIGNATURE_BYTES = 6
 
-# Ids have several spellings and page sizes are the caller's to change, so neither must match.
-FREE_ARGUMENTS = ("task_id", "agent_id", "limit", "inline")
+# These may differ from one page to the next.
+FREE_ARGUMENTS = ("limit", "inline")
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Cursor:
         first_arguments, position = unpack(tool, value.removeprefix("cursor:").strip())
 
         for name, given in arguments.items():
-            if name not in FREE_ARGUMENTS and given != first_arguments.get(name):
+            if name not in FREE_ARGUMENTS and tidied(given) != tidied(first_arguments.get(name)):
                 raise Invalid(
                     "This cursor belongs to a call with other arguments. "
                     "Repeat those, or leave out the cursor to start again."
@@ -49,10 +50,13 @@ class Cursor:
 
     def line(self, **position: Any) -> str:
         """The last line of an answer that goes on."""
-        kept = {name: value for name, value in self.arguments.items() if name != "task_id"}
-        payload = dump_json([kept, position]).encode()
+        payload = dump_json([self.arguments, position]).encode()
         packed = base64.urlsafe_b64encode(signature(self.tool, payload) + payload)
         return "cursor: " + packed.decode().rstrip("=")
+
+
+def tidied(argument: Any) -> Any:
+    return (as_task_key(argument) or argument.lower()) if isinstance(argument, str) else argument
 
 
 def signature(tool: str, payload: bytes) -> bytes:

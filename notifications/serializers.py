@@ -63,6 +63,8 @@ class Push(Arguments):
         child=fields.Reference(), limit=1000, required=False, help_text="Member ids"
     )
 
+    misplaced = dict.fromkeys(Payload.string_fields, "Put it inside payload.")
+
 
 class PendingQuery(Arguments):
     agent_id = fields.Reference(help_text='Your own id, or "me"')

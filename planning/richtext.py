@@ -1,4 +1,8 @@
-"""Reading rich text, which is stored as it was sent: HTML, Markdown or plain text."""
+"""Reading rich text, which is stored as it was sent: HTML, Markdown or plain text.
+
+Writers call this while others wait for them, so it uses patterns that take linear time. A
+Markdown parser can take seconds on the longest text, and is given only a line or two.
+"""
 
 import html
 import re
@@ -9,59 +13,71 @@ from markdown_it import MarkdownIt
 
 from accounts.limits import NAME_LENGTH
 
-INLINE_TAGS = {"a", "abbr", "b", "code", "del", "em", "i", "ins", "kbd", "mark", "s", "small"}
-INLINE_TAGS |= {"span", "strike", "strong", "sub", "sup", "u"}
-HTML_TAGS = nh3.ALLOWED_TAGS | INLINE_TAGS | {"section", "tfoot"}
+INLINE_TAGS = {"a", "abbr", "b", "big", "code", "del", "em", "font", "i", "ins", "kbd", "mark"}
+INLINE_TAGS |= {"s", "small", "span", "strike", "strong", "sub", "sup", "u"}
+HTML_TAGS = nh3.ALLOWED_TAGS | INLINE_TAGS
+HTML_TAGS |= {"audio", "body", "head", "html", "input", "label", "main", "meta", "picture"}
+HTML_TAGS |= {"section", "source", "tfoot", "video"}
 
-TAG = re.compile(r"</?([a-zA-Z][a-zA-Z0-9]*)(?:\s[^<>]*)?/?>")
-MARKDOWN_LINK_TARGET = re.compile(r"\]\([^\s()]*\)")
-HEADING_START = re.compile(r"<h[1-6](?:\s[^<>]*)?>", re.IGNORECASE)
-HEADING_END = re.compile(r"</h[1-6]>", re.IGNORECASE)
+CODE = r"```(?:(?!```).)*+```|~~~(?:(?!~~~).)*+~~~|`[^`\n]*+`"
+COMMENT = r"<!--(?:(?!<!--|-->).)*+-->|<!doctype[^<>]*+>"
+STYLE = r"<style[^<>]*+>(?:(?!</?style).)*+</style>"
+# Stricter than HTML, so that `a<b and c>d` stays text.
+ATTRIBUTE = (
+    r"""\s++(?:[\w:-]++\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s<>]++)"""
+    r"|(?:autoplay|checked|controls|disabled|download|hidden|loop|muted|open|reversed)\b)"
+)
+TAG = rf"</?(?P<name>[a-z][a-z0-9]*+)(?:{ATTRIBUTE})*+\s*+/?>"
+
+FLAGS = re.IGNORECASE | re.DOTALL
+MARKUP = re.compile(rf"(?P<code>{CODE})|{COMMENT}|{STYLE}|{TAG}", FLAGS)
+HEADING = re.compile(
+    rf"{CODE}|{COMMENT}"
+    r"|<h[1-6]\b[^<>]*+>(?P<html>(?:(?!</?h[1-6]).)*+)</h[1-6]>"
+    r"|^(?P<markdown> {0,3}#{1,6}[ \t][^\n]*+|(?![`~]{3})[^\s<][^\n]*+\n(?:=++|--++)[ \t\r]*+$)",
+    FLAGS | re.MULTILINE,
+)
+MARKDOWN_LINK_TARGET = re.compile(r"\]\([^\s()]*+\)")
 
 FIRST_WORDS_LENGTH = 60
 
-markdown = MarkdownIt("commonmark").enable(["table", "strikethrough"])
-# People indent HTML, and do not mean it as a code block.
-markdown_in_html = MarkdownIt("commonmark").enable(["table", "strikethrough"]).disable("code")
-
-
-def to_unsafe_html(text: str) -> str:
-    """For reading the text's structure. It is not sanitised, so never put it on a page."""
-    parser = markdown_in_html if text.lstrip().startswith("<") else markdown
-    return str(parser.render(text))
+markdown_without_html = MarkdownIt("commonmark", {"html": False}).enable("strikethrough")
 
 
 def without_tags(text: str) -> str:
-    """Unknown tags are text: `List<String>` keeps its `<String>`."""
+    """Code and unknown tags are text: `List<String>` keeps its `<String>`."""
 
     def replacement(match: re.Match[str]) -> str:
-        name = match[1].lower()
-        if name not in HTML_TAGS:
+        name = (match["name"] or "").lower()
+        if match["code"] or (name and name not in HTML_TAGS):
             return match[0]
         return "" if name in INLINE_TAGS else " "
 
-    return html.unescape(TAG.sub(replacement, text))
+    return MARKUP.sub(replacement, text)
 
 
 def searchable_text(text: str) -> str:
     # Markdown's other marks are punctuation, which search ignores.
-    return MARKDOWN_LINK_TARGET.sub(" ", without_tags(text))
+    return MARKDOWN_LINK_TARGET.sub(" ", html.unescape(without_tags(text)))
 
 
 def excerpt(text: str, length: int) -> str:
-    opening = " ".join(without_tags(text[: length * 20]).split())
-    return opening if len(opening) <= length else opening[: length - 1] + "…"
+    """The opening words, on one line and without markup."""
+    opening = MARKDOWN_LINK_TARGET.sub("]()", without_tags(text)).lstrip()[: length * 2 + 200]
+    words = " ".join(html.unescape(nh3.clean(markdown_without_html.render(opening), set())).split())
+    return words if len(words) <= length else words[: length - 1] + "…"
 
 
 def title_of(text: str) -> str:
     """The first heading, else the first words."""
-    rendered = to_unsafe_html(text)
+    for match in HEADING.finditer(text):
+        # With its own mark, a heading such as "1. Goals" is not taken for a list.
+        heading = f"# {' '.join(match['html'].split())}" if match["html"] else match["markdown"]
+        if heading:
+            if title := excerpt(heading, NAME_LENGTH):
+                return title
+            break
 
-    start = HEADING_START.search(rendered)
-    end = start and HEADING_END.search(rendered, start.end())
-    if start and end and (heading := excerpt(rendered[start.end() : end.start()], NAME_LENGTH)):
-        return heading
-
-    opening = excerpt(rendered, FIRST_WORDS_LENGTH * 2)
+    opening = excerpt(text, FIRST_WORDS_LENGTH * 2)
     first_words = shorten(opening, FIRST_WORDS_LENGTH, placeholder="…")
-    return excerpt(rendered, FIRST_WORDS_LENGTH) if first_words == "…" else first_words
+    return excerpt(text, FIRST_WORDS_LENGTH) if first_words == "…" else first_words

@@ -63,10 +63,16 @@ def list_members(actor: Actor, *, after: int = 0) -> Page[Member]:
 def get_member(actor: Actor, *, user_id: str = "", name: str = "") -> Member:
     actor.require(Scope.VIEW_MEMBERS)
 
-    if user_id:
-        return access_member(actor, user_id)
-    if not name:
+    if not user_id and not name:
         raise Invalid("Give userId or name.")
+
+    if user_id:
+        member = access_member(actor, user_id)
+        if name.casefold() not in member.name.casefold():
+            raise Invalid(
+                f"That userId is {quoted(member.name)}, not {quoted(name)}. Give only one."
+            )
+        return member
 
     members = list(colleagues(actor).order_by("pk"))
     partial = [member for member in members if name.casefold() in member.name.casefold()]

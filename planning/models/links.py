@@ -12,10 +12,13 @@ class LinkType(models.TextChoices):
     DUPLICATES = "duplicates"
 
 
+# How `duplicates` reads from the other end.
+DUPLICATED_BY = "duplicated-by"
+
 TYPE_FROM_TARGET: dict[str, str] = {
     LinkType.BLOCKS: LinkType.BLOCKED_BY,
     LinkType.RELATES_TO: LinkType.RELATES_TO,
-    LinkType.DUPLICATES: "duplicated-by",
+    LinkType.DUPLICATES: DUPLICATED_BY,
 }
 
 

@@ -7,21 +7,28 @@ import unicodedata
 import Stemmer
 
 # Chinese and Japanese put no spaces between words, so each character stands alone.
-UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
+UNSPACED = "\u3041-\u3096\u30a1-\u30fa\u3400-\u9fff"
+# The vowel signs of Indic and other scripts are part of a word, though `\w` leaves them out.
+MARKS = "".join(c for c in map(chr, range(0x370, 0x2000)) if unicodedata.category(c)[0] == "M")
+WORD = re.compile(rf"[{UNSPACED}]|(?:[^\W_{UNSPACED}]++|[{MARKS}])+")
 ACCENT = re.compile("[\u0300-\u036f]")
 
 WORD_LENGTH = 64
 # Keeps any text under PostgreSQL's limit of 1 MB for a tsvector.
-TERMS_BYTES = 400_000
+TERMS_BYTES = 500_000
 
 stemmer = Stemmer.Stemmer("english")
 stemmer_lock = threading.Lock()
 
 
+def spelled_plainly(word: str) -> str:
+    """In ASCII letters and digits, which no database's tokenizer or locale splits differently."""
+    return word if word.isascii() else "".join(c if c.isascii() else f"u{ord(c):x}" for c in word)
+
+
 def words_with_stems(text: str) -> list[tuple[str, str]]:
     folded = ACCENT.sub("", unicodedata.normalize("NFKD", text).casefold())
-    words = [word[:WORD_LENGTH] for word in WORD.findall(folded) if word.isalnum()]
+    words = [spelled_plainly(word[:WORD_LENGTH]) for word in WORD.findall(folded)]
 
     with stemmer_lock:
         return list(zip(words, stemmer.stemWords(words), strict=True))
@@ -32,4 +39,4 @@ def terms_of(text: str) -> str:
     terms = " ".join(
         word if word == stem else f"{word} {stem}" for word, stem in words_with_stems(text)
     )
-    return terms.encode()[:TERMS_BYTES].decode(errors="ignore")
+    return terms[:TERMS_BYTES]

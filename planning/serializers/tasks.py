@@ -11,6 +11,7 @@ from planning.models import (
     Status,
     TaskType,
 )
+from planning.models.links import DUPLICATED_BY
 
 CRITERIA_LIMIT = 200
 EVIDENCE_LIMIT = 100
@@ -68,7 +69,10 @@ class TaskUpdate(OneTask, TaskDetails):
 class StatusUpdate(OneTask):
     status = fields.Choice(Status)
 
-    misplaced = {"comment": "Use the tool add_comment."}
+    misplaced = {
+        "comment": "Use the tool add_comment.",
+        **dict.fromkeys(["title", "priority", "assigneeId"], "Use the tool update_task."),
+    }
 
 
 class NewComment(OneTask):
@@ -79,7 +83,9 @@ class NewComment(OneTask):
 
 class NewLink(OneTask):
     linked_task_id = fields.Reference()
-    link_type = fields.Choice(LinkType, required=False)
+    link_type = fields.Choice(LinkType, unlisted=DUPLICATED_BY, required=False)
+
+    misplaced = dict.fromkeys(["targetTaskId", "otherTaskId", "toTaskId"], "Use linkedTaskId.")
 
 
 class OneLink(OneTask):
@@ -90,6 +96,10 @@ class OneLink(OneTask):
 
 class AssignedQuery(Arguments):
     status = fields.ChoiceFilter(Status, required=False)
+
+    misplaced = dict.fromkeys(
+        ["projectSlug", "initiativeId"], 'Use the tool search_tasks, with assigneeId "me".'
+    )
 
 
 class TaskQuery(AssignedQuery):

@@ -1,5 +1,6 @@
 """A task's acceptance criteria and their evidence. The task services call these."""
 
+import re
 from collections import Counter
 from datetime import datetime
 from typing import Any, Required, TypedDict
@@ -26,22 +27,28 @@ class CriterionInput(TypedDict, total=False):
     test_refs: list[EvidenceInput]
 
 
+def loosely(key: str) -> str:
+    """`AC_1` means `ac-1`. Taking it for a new criterion would drop the old one's evidence."""
+    return re.sub(r"[\s_-]+", "-", key.casefold())
+
+
 def criteria_of(task: Task) -> list[Criterion]:
     return list(task.criteria.prefetch_related("evidence"))
 
 
 def replace_criteria(actor: Actor, task: Task, wanted: list[CriterionInput]) -> Values:
     """A criterion whose id stays keeps whatever was left out, its evidence too."""
-    for key, count in Counter(each["id"] for each in wanted).items():
+    for key, count in Counter(loosely(each["id"]) for each in wanted).items():
         if count > 1:
             raise Invalid(f"Criterion id {quoted(key)} is given {count} times. Each needs its own.")
 
     existing = {criterion.key: criterion for criterion in criteria_of(task)}
+    by_loose_key = {loosely(key): criterion for key, criterion in existing.items()}
     before = {key: snapshot(criterion) for key, criterion in existing.items()}
 
     criteria = []
     for position, given in enumerate(wanted):
-        criterion = existing.get(given["id"]) or Criterion(task=task, key=given["id"])
+        criterion = by_loose_key.get(loosely(given["id"])) or Criterion(task=task, key=given["id"])
         criterion.position = position
         criterion.title = given.get("title", criterion.title)
         criterion.description = given.get("description", criterion.description)

@@ -33,7 +33,13 @@ def get_initiative(actor: Actor, *, initiative_id: str = "", name: str = "") -> 
 
     if not initiative_id and not name:
         raise Invalid("Give initiativeId or name. list_initiatives shows both.")
-    return access_initiative(actor, initiative_id or id_by_name(actor, name))
+
+    initiative = access_initiative(actor, initiative_id or id_by_name(actor, name))
+    if name.casefold() not in initiative.name.casefold():
+        raise Invalid(
+            f"That initiativeId is {quoted(initiative.name)}, not {quoted(name)}. Give only one."
+        )
+    return initiative
 
 
 def id_by_name(actor: Actor, name: str) -> str:

@@ -6,6 +6,7 @@ from notifications.models import EventType
 from planning.access import access_link, access_task, visible_links
 from planning.journal import Journal, writing
 from planning.models import Link, LinkType, Task
+from planning.models.links import DUPLICATED_BY
 
 
 def list_links(actor: Actor, *, task_id: str, after: int = 0) -> tuple[Task, Page[Link]]:
@@ -30,6 +31,8 @@ def link_tasks(
 
         if link_type == LinkType.BLOCKED_BY:
             source, target, link_type = target, source, LinkType.BLOCKS
+        elif link_type == DUPLICATED_BY:
+            source, target, link_type = target, source, LinkType.DUPLICATES
 
         if existing := find_link(source, target, link_type):
             return task, existing, False

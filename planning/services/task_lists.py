@@ -2,9 +2,10 @@
 
 from typing import TypedDict, Unpack
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from accounts.actor import Actor
+from accounts.ids import as_public_id
 from accounts.paging import COUNT_LIMIT, PAGE_SIZE, Page, page_in_creation_order
 from accounts.scopes import Scope
 from accounts.services.members import access_member
@@ -61,8 +62,11 @@ def search_tasks(
     tasks = filtered_tasks(actor, filters)
     ranked = ranked_matches(query, among=tasks, limit=max(COUNT_LIMIT, skip + limit) + 1)
 
-    if key := as_task_key(query):
-        named = tasks.filter(organization=actor.organization, key=key)
+    if (key := as_task_key(query)) or as_public_id(query):
+        is_named = (
+            Q(organization=actor.organization, key=key) if key else Q(public_id=query.lower())
+        )
+        named = tasks.filter(is_named)
         ranked = list(dict.fromkeys([*named.values_list("pk", flat=True), *ranked]))
 
     shown = ranked[skip : skip + limit]

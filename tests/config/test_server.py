@@ -30,3 +30,15 @@ def test_400_creates_from_16_threads_get_400_keys(server, live):
     expected = [f"MC-{number:03d}" for number in range(1, 401)]
     assert sorted(keys) == expected
     assert keys_in("\n".join(server.caller(live["apiKey"]).pages("list_tasks"))) == expected
+
+
+def test_offer_of_http2_and_a_broken_content_type(server, live):
+    caller = server.caller(live["apiKey"])
+    offer = {
+        "Connection": "Upgrade, HTTP2-Settings",
+        "Upgrade": "h2c",
+        "HTTP2-Settings": "AAMAAABk",
+    }
+
+    assert caller.post(request("ping"), offer).json()["result"] == {}
+    assert caller.post(request("ping"), {"content-type": "a/b; c*=bogus''%41"}).status_code == 400

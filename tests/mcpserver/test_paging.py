@@ -92,7 +92,8 @@ def test_new_comment_does_not_disturb_a_reader(agent):
     cursor = cursor_in(agent.call("get_task", taskId=task))
 
     agent.call("add_comment", taskId=task, content="Meanwhile")
-    assert agent.call("get_task", taskId=task, cursor=cursor).endswith("x\n```")
+    assert agent.call("get_task", taskId="mc-1", cursor=cursor).endswith("x\n```")
+    assert "other arguments" in agent.refused("get_task", taskId=agent.new_task(), cursor=cursor)
 
 
 def test_old_comments_follow_by_cursor(agent):

@@ -27,6 +27,7 @@ def test_by_name_an_exact_match_wins(agent, initiative):
     assert initiative in ambiguous
     assert pad in ambiguous
     assert "initiativeId or name" in agent.refused("get_initiative")
+    assert "only one" in agent.refused("get_initiative", initiativeId=initiative, name="pad")
 
 
 def test_partial_update_and_project_filter(team, initiative):
@@ -98,8 +99,12 @@ def test_section_of_the_other_kind_points_to_its_pair(agent, initiative, pair):
         ("Takes a List<String> of **names**", "Takes a List<String> of names"),
         ("word " * 40, "word " * 11 + "word…"),
         ("x" * 100, "x" * 59 + "…"),
+        ('<h2><font color="red">1. Goals</font></h2>', "1. Goals"),
+        ("<!DOCTYPE html><body><!-- # note --><p>Hi there</p>", "Hi there"),
+        (f'<img src="data:{"A" * 5000}"> A [chart](https://example.com)', "A chart"),
         ("", ""),
     ],
+    ids=range(10),
 )
 def test_title_is_the_first_heading_else_the_first_words(content, title):
     assert title_of(content) == title

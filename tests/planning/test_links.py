@@ -18,6 +18,7 @@ def link(agent, task, link_type, other):
         ("blocked-by", "blocks", "blocks"),
         ("relates-to", "relates-to", "relates-to"),
         ("duplicates", "duplicates", "duplicated-by"),
+        ("duplicated-by", "duplicates", "duplicates"),
     ],
 )
 def test_one_link_seen_from_both_ends(agent, forward, backward, seen_from_other_end):

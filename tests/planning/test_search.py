@@ -1,5 +1,6 @@
 import pytest
 
+from planning.models import Task
 from tests.support.mcp import keys_in
 
 
@@ -28,6 +29,20 @@ def test_markup_and_half_typed_earlier_words_do_not_match(agent, query):
     assert found(agent, "run") == [task]
 
 
+@pytest.mark.parametrize(
+    ("description", "present", "absent"),
+    [
+        ('<font color="crimson">x</font><!-- crimson --><style>.crimson{}</style>', "x", "crimson"),
+        ("Use the `<blockquote>` element, not <span>that</span>", "blockquote", "span"),
+        ("if a<b and walrus>c", "walrus", "seal"),
+        ("कातिब", "काति", "किताब"),
+    ],
+)
+def test_text_is_told_from_markup(agent, description, present, absent):
+    task = agent.new_task(description=description)
+    assert (found(agent, present), found(agent, absent)) == ([task], [])
+
+
 def test_title_ranks_above_description(agent):
     in_body = agent.new_task("Other", description="daemon")
     in_title = agent.new_task("Daemon hangs", description="details")
@@ -40,7 +55,7 @@ def test_key_finds_its_task_first(agent):
     task = agent.new_task()
 
     assert found(agent, "MC-002") == [task, mention]
-    assert found(agent, "mc-2") == [task]
+    assert found(agent, "mc-2") == found(agent, Task.objects.get(key=task).public_id) == [task]
 
 
 @pytest.mark.parametrize("noise", ['"', "'", "*", "(", "&|!", ":*", "\\", "%_", "^", "-", "{}"])

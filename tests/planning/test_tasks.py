@@ -45,7 +45,7 @@ def test_kept_criterion_keeps_what_was_left_out(team):
     first = {"id": "ac-1", "title": "Works", "description": "Given x", "testRefs": [PASSING]}
     task = team.agent.new_task(acceptanceCriteriaSections=[first, {"id": "ac-2"}])
 
-    wanted = [{"id": "ac-3"}, {"id": "ac-1", "status": "passed"}]
+    wanted = [{"id": "ac-3"}, {"id": "AC_1", "status": "passed"}]
     answer = team.agent.call("update_task", taskId=task, acceptanceCriteriaSections=wanted)
 
     assert "Criteria removed: ac-2." in answer
