@@ -8,15 +8,10 @@ import httpx2
 import pytest
 
 from tests.support.browser import expect, follow, heading, press
+from tests.support.forms import submit
 from tests.support.installation import installed
 from tests.support.mail import Mailbox, link_in
 from tests.support.services import wait_until
-
-
-def submit(client, url, headers=None, **fields):
-    client.get(url)
-    fields["csrfmiddlewaretoken"] = client.cookies["driftline_csrf"]
-    return client.post(url, data=fields, headers=headers)
 
 
 def test_first_start_prints_a_link_that_signs_in(tmp_path):

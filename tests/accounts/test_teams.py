@@ -132,6 +132,9 @@ ADMIN_ACTIONS = {
     "/settings/agents/{agent}/access": {"name": "New"},
     "/settings/agents/{agent}/manifest": {"role": "New"},
     "/settings/agents/{agent}/active": {},
+    "/settings/agents/{agent}/events": {"event_filter": "mine"},
+    "/settings/agents/{agent}/events/test": {},
+    "/settings/agents/{agent}/events/secret": {},
     "/settings/keys/{key}/rotate": {},
     "/settings/keys/{key}/revoke": {},
 }

@@ -1,9 +1,12 @@
 import json
+from datetime import timedelta
 
 import pytest
 
 from accounts.models import Agent
 from notifications.models import Delivery
+from notifications.services.inbox import Feed
+from notifications.tasks import tidy
 from planning.services import projects, tasks
 from tests.cast import on_the_web
 
@@ -144,3 +147,51 @@ def test_large_backlog_comes_in_bounded_batches(team, watcher):
 
 def test_only_ones_own_inbox(team, watcher):
     assert "only your own" in team.agent.refused("get_pending_notifications", agentId=watcher.id)
+
+
+def test_manual_acknowledgement(team, watcher):
+    other = team.add_agent()
+    team.agent.new_task()
+    team.agent.new_task()
+    first, second = watcher.events(manualAck=True)
+
+    assert watcher.events(manualAck=True) == [first, second]
+    assert watcher.events(manualAck=True, ack=[first["id"], "unknown"]) == [second]
+    assert watcher.events(ack=[first["id"], second["id"]]) == []
+    assert other.events() == [first, second]
+
+
+def test_filters_pass_a_backlog_and_leave_it_pending(team, watcher):
+    task = team.agent.new_task()
+    team.agent.call("add_comment", taskId=task, content="Hi")
+    push(team.agent, team, priority="urgent")
+
+    assert types_of(watcher.events(minPriority="high")) == ["run:status_changed"]
+    assert types_of(watcher.events(types="comment:added,task:assigned")) == ["comment:added"]
+    assert types_of(watcher.events()) == ["task:created"]
+
+
+def test_events_are_kept_30_days(team, watcher, clock):
+    team.agent.new_task("Old")
+    clock.shift(timedelta(seconds=1))
+    team.agent.new_task("Kept")
+
+    clock.shift(timedelta(days=30))
+    tidy()
+    assert [event["payload"]["title"] for event in watcher.events()] == ["Kept"]
+
+
+def test_feed_sends_a_delivery_that_commits_after_a_later_one(team, watcher):
+    team.agent.new_task("Earlier")
+    late = Delivery.objects.get(member=watcher.member)
+    Delivery.objects.filter(pk=late.pk).delete()
+    team.agent.new_task("Later")
+    feed = Feed()
+
+    def titles():
+        events = feed.next_batch(on_the_web(watcher.member)).events
+        return [event["payload"]["title"] for event in events]
+
+    assert titles() == ["Later"]
+    late.save()
+    assert (titles(), titles()) == (["Earlier"], [])

@@ -62,7 +62,7 @@ class Installation:
         self.environment = {name: os.environ[name] for name in INHERITED if name in os.environ}
         self.environment |= {"DATA_DIR": str(folder / "data"), "RATE_LIMIT": "1000000/m"}
         self.environment |= {"MAIL_RATE_PER_CLIENT": "1000000/m", "PYTHONUNBUFFERED": "1"}
-        self.environment |= settings
+        self.environment |= {"WEBHOOK_ALLOWED_NETWORKS": "127.0.0.1/32"} | settings
 
     def command(self, *arguments):
         return [sys.executable, str(ROOT / "manage.py"), *map(str, arguments)]
@@ -92,23 +92,18 @@ class Installation:
     def start(self, *arguments, **settings):
         return self.launch(arguments[0], self.command(*arguments), **settings)
 
-    def celery(self, role):
-        command = [sys.executable, "-m", "celery", "-A", "config", role]
-        return self.launch(role, command, PYTHONPATH=str(ROOT))
-
     def serve_with_background_work(self, *arguments):
-        server = self.serve(*arguments)
-        if "REDIS_URL" in self.environment:
-            self.worker, self.beat = self.celery("worker"), self.celery("beat")
-        return server
+        return self.serve(
+            *arguments, command="stack" if "REDIS_URL" in self.environment else "serve"
+        )
 
     @property
     def logs(self):
         return "".join(process.output for process in self.processes)
 
-    def serve(self, *arguments, port=None, **settings):
+    def serve(self, *arguments, command="serve", port=None, **settings):
         port = port or self.port
-        server = self.start("serve", "--port", port, *arguments, **settings)
+        server = self.start(command, "--port", port, *arguments, **settings)
 
         def is_up():
             assert server.process.poll() is None, server.output
@@ -117,8 +112,11 @@ class Installation:
         wait_until(is_up, "the server", ignoring=httpx2.TransportError)
         return server
 
-    def caller(self, key):
-        return HttpCaller(self.url, key)
+    def add_agent(self, organization_id, *options):
+        return self.json("create_agent", "--org", organization_id, "--name", "Listener", *options)
+
+    def caller(self, key, port=None):
+        return HttpCaller(f"http://127.0.0.1:{port or self.port}", key)
 
     def stop(self):
         with ExitStack() as stack:

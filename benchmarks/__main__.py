@@ -1,0 +1,33 @@
+"""`make bench`: bounded loads on loopback servers that it starts, printed as a table."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks import events
+from tests.support.installation import installed
+from tests.support.services import Postgres, postgres_programs
+
+BENCHMARKS = [events.socket_latency, events.cost_of_idle_listeners, events.cost_of_many_agents]
+
+
+def modes() -> Iterator[str]:
+    os.environ.pop("DATABASE_URL", None)
+    yield "embedded"
+
+    if not (postgres_programs() and shutil.which("redis-server")):
+        print("PostgreSQL or Redis is not installed, so the scaled-out mode is left out.")
+        return
+
+    with Postgres() as database:
+        os.environ["DATABASE_URL"] = database.url
+        yield "scaled out"
+
+
+for mode in modes():
+    for benchmark in BENCHMARKS:
+        with tempfile.TemporaryDirectory() as folder, installed(Path(folder)) as installation:
+            for measure, result in benchmark(installation):
+                print(f"| {mode} | {measure} | {result} |", flush=True)

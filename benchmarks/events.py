@@ -1,0 +1,100 @@
+import json
+import select
+import socket
+import statistics
+import time
+from contextlib import ExitStack
+
+from benchmarks.timing import Results, milliseconds, ratio
+from tests.support.events import next_event, open_socket
+from tests.support.installation import Installation
+from tests.support.mcp import tool_call
+from tests.support.services import free_port
+
+ADD_AGENTS = """
+from accounts.services import agents, keys, members
+actor = members.operator_of({organization!r})
+for number in range({count}):
+    agent = agents.create_agent(actor, name=f"Agent {{number}}")
+    print(keys.issue_key(actor, agent_id=agent.public_id))
+"""
+
+
+def organization_with(installation: Installation, agents: int) -> tuple[str, list[str]]:
+    """The writer's key, and the keys of that many other agents."""
+    made = installation.json("bootstrap", "--email", f"admin{agents}@example.com")
+    script = ADD_AGENTS.format(organization=made["organizationId"], count=agents)
+    return made["apiKey"], installation.run("shell", "-v0", "-c", script).stdout.split()
+
+
+def socket_latency(installation: Installation) -> Results:
+    writer_key, [listener_key] = organization_with(installation, 1)
+    installation.serve()
+
+    writer_port = installation.port
+    if installation.redis:
+        installation.serve(port=(writer_port := free_port()))
+    writer = installation.caller(writer_key, writer_port)
+
+    delays = []
+    with open_socket(installation.url, listener_key) as listener:
+        for _ in range(200):
+            writer.new_task()
+            delays += milliseconds(lambda: next_event(listener), 1)
+
+    median, slow = statistics.median(delays), statistics.quantiles(delays, n=100)[98]
+    yield "From a write's answer to the socket", f"median {median:.1f} ms, 99% {slow:.1f} ms"
+
+
+def waiting_call(port: int, key: str) -> socket.socket:
+    body = json.dumps(tool_call("get_pending_notifications", agentId="me", waitSeconds=50))
+    head = f"POST /mcp HTTP/1.1\r\nHost: x\r\nx-api-key: {key}\r\nContent-Length: {len(body)}"
+
+    connection = socket.create_connection(("127.0.0.1", port))
+    connection.sendall(f"{head}\r\n\r\n{body}".encode())
+    return connection
+
+
+def cost_of_idle_listeners(installation: Installation) -> Results:
+    reader = installation.caller(organization_with(installation, 0)[0])
+    _, keys = organization_with(installation, 400)
+    installation.serve()
+    task = reader.new_task()
+
+    def read() -> list[float]:
+        return milliseconds(lambda: reader.call("get_task", taskId=task), 500)
+
+    plain, loaded = [], []
+    read()
+
+    # In turns, so that the machine's own drift falls on both.
+    for _ in range(3):
+        plain += read()
+
+        with ExitStack() as stack:
+            for key in keys[:200]:
+                stack.enter_context(open_socket(installation.url, key))
+            calls = [
+                stack.enter_context(waiting_call(installation.port, key)) for key in keys[200:]
+            ]
+
+            time.sleep(5)
+            loaded += read()
+            assert not select.select(calls, [], [], 0)[0], "every call must still be waiting"
+        time.sleep(2)
+
+    yield "`get_task` beside 200 sockets and 200 waiting calls", ratio(loaded, plain)
+
+
+def cost_of_many_agents(installation: Installation) -> Results:
+    alone, crowded = (
+        installation.caller(organization_with(installation, others)[0]) for others in (0, 99)
+    )
+    installation.serve()
+
+    plain, loaded = [], []
+    for _ in range(10):
+        plain += milliseconds(alone.new_task, 50)
+        loaded += milliseconds(crowded.new_task, 50)
+
+    yield "`create_task` with 100 agents, over 1", ratio(loaded, plain)

@@ -1,0 +1,19 @@
+import statistics
+import time
+from collections.abc import Callable, Iterator
+
+Results = Iterator[tuple[str, str]]
+
+
+def milliseconds(action: Callable[[], object], times: int) -> list[float]:
+    taken = []
+    for _ in range(times):
+        started_at = time.perf_counter()
+        action()
+        taken.append((time.perf_counter() - started_at) * 1000)
+    return taken
+
+
+def ratio(loaded: list[float], plain: list[float]) -> str:
+    with_load, without = statistics.median(loaded), statistics.median(plain)
+    return f"{with_load / without:.2f} times ({with_load:.1f} ms over {without:.1f} ms)"

@@ -1,0 +1,66 @@
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from standardwebhooks import Webhook
+from websockets.sync.client import connect
+
+from tests.support.services import wait_until
+
+
+def open_socket(url, key):
+    return connect(url.replace("http", "ws", 1) + "/ws", additional_headers={"x-api-key": key})
+
+
+def next_event(socket, ack=True):
+    event = json.loads(socket.recv(timeout=60))
+    if ack:
+        socket.send(json.dumps({"ack": event["id"]}))
+    return event
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        self.server.posts.append((body, dict(self.headers)))
+        self.server.may_answer.wait(120)
+
+        self.send_response(self.server.status)
+        self.send_header("Location", "/elsewhere")
+        self.end_headers()
+
+    do_GET = do_POST
+
+    def log_message(self, *arguments):
+        pass
+
+
+class Receiver(ThreadingHTTPServer):
+    """A webhook receiver on loopback. Clear `may_answer` to make it hang."""
+
+    def __init__(self, status=204):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/hook"
+        self.status, self.posts, self.secret = status, [], None
+        self.may_answer = threading.Event()
+        self.may_answer.set()
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
+        return self
+
+    def __exit__(self, *error):
+        self.may_answer.set()
+        self.shutdown()
+        self.server_close()
+
+    def handle_error(self, *arguments):
+        """A sender that has given up is no fault of the test."""
+
+    def events(self):
+        """Checked by the standardwebhooks package, which raises on a bad signature."""
+        return [Webhook(self.secret).verify(body, headers) for body, headers in list(self.posts)]
+
+    def wait_for(self, count):
+        wait_until(lambda: len(self.posts) >= count, f"{count} posts")
+        return self.events()
