@@ -108,7 +108,9 @@ class InvitationAdmin(KeptRecords):
     def state(self, invitation: Invitation) -> str:
         if invitation.withdrawn_at:
             return "withdrawn"
-        return "accepted" if invitation.accepted_at else "open"
+        if invitation.accepted_at:
+            return "accepted"
+        return "open" if invitation.admits else "open, but admits no new address"
 
     @admin.action(description="Mail a new link")
     def resend(self, request: HttpRequest, selected: QuerySet[Invitation]) -> None:

@@ -1,6 +1,7 @@
 """Names and addresses, made fit to store and to put in a mail header."""
 
 import re
+import unicodedata
 
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
@@ -18,6 +19,9 @@ def one_line(text: str) -> str:
 
 def clean_name(name: str, *, required: bool = True) -> str:
     name = one_line(name)
+
+    if not any(unicodedata.category(character)[0] in "LNPS" for character in name):
+        name = ""
 
     if required and not name:
         raise Invalid("The name is empty.")

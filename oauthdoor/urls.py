@@ -11,7 +11,7 @@ advertised = [
     path("register", endpoints.register, name="dcr-register"),
     path("authorize", authorize.authorize, name="authorize"),
     path("token", endpoints.TokenView.as_view(), name="token"),
-    path("revoke", toolkit.RevokeTokenView.as_view(), name="revoke-token"),
+    path("revoke", endpoints.RevokeView.as_view(), name="revoke-token"),
 ]
 
 urlpatterns = [

@@ -33,6 +33,7 @@ class ApiKey(Record):
     digest = models.CharField(max_length=64, unique=True)
     hint = models.CharField(max_length=20)
     created_by = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="keys_made")
+    maker_has_left = models.BooleanField(default=False)
     last_used_at = models.DateTimeField(null=True)
     revoked_at = models.DateTimeField(null=True)
 

@@ -25,9 +25,17 @@ def account_of(email: str) -> User | None:
 
 
 def account_behind(link: MailLink) -> User | None:
-    if link.invitation_id and Invitation.objects.get(pk=link.invitation_id).withdrawn_at:
+    if link.invitation_id and is_void(Invitation.objects.get(pk=link.invitation_id)):
         return None
     return account_of(link.email)
+
+
+def is_void(invitation: Invitation) -> bool:
+    """Withdrawn, or accepted by someone who has since left that team."""
+    if invitation.accepted_at and invitation.organization:
+        members = invitation.organization.members
+        return not members.filter(user__email=invitation.email, is_active=True).exists()
+    return invitation.withdrawn_at is not None
 
 
 def signin_url(email: str) -> str:
@@ -55,8 +63,7 @@ def enter(link: MailLink, *, name: str = "") -> User:
 
     if link.invitation:
         invitations.accept(link.invitation, user)
-        # Links that were resent for it are each a way to sign in, and must not linger.
-        link.invitation.links.filter(used_at=None).update(used_at=timezone.now())
+        invitations.retire_links(link.invitation)
 
     return user
 

@@ -11,12 +11,17 @@ from accounts.names import clean_email, clean_name
 from accounts.services import links, people, teams
 
 
+def has_account(email: str) -> bool:
+    """One that is in use or deactivated, and so has no need of a platform invitation."""
+    return User.objects.filter(email=email).exclude(activated_at=None, is_active=True).exists()
+
+
 @transaction.atomic
 def invite_to_platform(email: str, *, name: str = "", invited_by: User | None = None) -> MailLink:
     """Inviting again mails a new link for the same invitation."""
     email = clean_email(email)
 
-    if User.objects.filter(email=email).exclude(activated_at=None, is_active=True).exists():
+    if has_account(email):
         raise Invalid(f"{email} has an account already.")
 
     invitation, _ = Invitation.objects.open().get_or_create(
@@ -29,11 +34,9 @@ def invite_to_platform(email: str, *, name: str = "", invited_by: User | None = 
 
 
 @transaction.atomic
-def invite_to_team(
-    actor: Actor, *, email: str, name: str = "", role: str = Role.MEMBER
-) -> MailLink:
+def invite_to_team(actor: Actor, *, email: str, name: str = "", role: str = "") -> MailLink:
     actor.require_admin("invite")
-    teams.check_may_give(actor, role)
+    teams.check_may_give(actor, role or Role.MEMBER)
     email = clean_email(email)
 
     actor.organization.lock()
@@ -41,16 +44,16 @@ def invite_to_team(
         raise Invalid(f"{email} is a member already.")
 
     limit_sending(actor, email)
-    invitation, _ = Invitation.objects.open().update_or_create(
-        email=email,
-        organization=actor.organization,
-        defaults={
-            "name": clean_name(name, required=False),
-            "role": role,
-            "invited_by": actor.member.user,
-            "admits": may_admit(actor),
-        },
+    invitation, _ = Invitation.objects.open().get_or_create(
+        email=email, organization=actor.organization, defaults={"admits": False}
     )
+
+    # Inviting again takes nothing away that was not asked for.
+    invitation.name = clean_name(name, required=False) or invitation.name
+    invitation.role = role or invitation.role
+    invitation.admits = invitation.admits or may_admit(actor)
+    invitation.invited_by = actor.member.user
+    invitation.save(update_fields=["name", "role", "admits", "invited_by"])
 
     # Otherwise it waits for a platform admin, and its sender learns nothing about the address.
     if invitation.admits:
@@ -129,3 +132,18 @@ def accept(invitation: Invitation, user: User) -> bool:
             },
         )
     return True
+
+
+def retire_links(invitation: Invitation) -> None:
+    """Each link mailed for it is a way to sign in, and must not linger once its person is in."""
+    invitation.links.filter(used_at=None).update(used_at=timezone.now())
+
+
+@transaction.atomic
+def accept_signed_in(user: User, *, invitation_id: str) -> Invitation:
+    invitation = one_of(invitations_for(user), invitation_id)
+    if not accept(invitation, user):
+        raise NotFound("That invitation has been accepted or withdrawn.")
+
+    retire_links(invitation)
+    return invitation

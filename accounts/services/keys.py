@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts.actor import Actor, Credential, Door
@@ -63,8 +63,7 @@ def live_keys(actor: Actor) -> QuerySet[ApiKey]:
 
 def keys_to_rotate(actor: Actor) -> QuerySet[ApiKey]:
     """Live keys that were shown to someone who has since lost access."""
-    has_left = Q(created_by__is_active=False) | Q(created_by__user__is_active=False)
-    return live_keys(actor).filter(has_left)
+    return live_keys(actor).filter(maker_has_left=True)
 
 
 def revoke_key(actor: Actor, *, key_id: str) -> ApiKey:

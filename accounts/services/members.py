@@ -89,5 +89,5 @@ def operator_of(organization_id: str) -> Actor:
             + (f"There are: {known}." if known else "Make one with the bootstrap command.")
         )
 
-    owner = organization.members.filter(role=Role.OWNER, is_active=True).earliest("pk")
-    return Actor(owner, Credential(Door.COMMAND))
+    owners = organization.members.filter(role=Role.OWNER, is_active=True)
+    return Actor(owners.earliest("-user__is_active", "pk"), Credential(Door.COMMAND))

@@ -3,10 +3,10 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from accounts import hooks
 from accounts.actor import Actor, Credential, Door
 from accounts.models import ApiKey, Invitation, Member, Organization, Role, User
 from accounts.names import clean_email, clean_name
+from accounts.services import leaving
 
 
 def ensure_account(invitation: Invitation) -> User:
@@ -21,8 +21,11 @@ def ensure_account(invitation: Invitation) -> User:
         Member.objects.create(
             organization=organization, user=user, name=user.display_name, role=Role.OWNER
         )
-    elif user.is_pending and invitation.name and not user.name:
-        rename(user, invitation.name)
+    elif user.is_pending:
+        # A withdrawn invitation no longer names them; their own name from the waitlist comes first.
+        named = Invitation.objects.open().filter(email=user.email).exclude(name="")
+        best = named.filter(organization=None).first() or named.order_by("pk").last()
+        rename(user, best.name if best else "")
 
     return user
 
@@ -77,7 +80,7 @@ def deactivate(user: User) -> list[ApiKey]:
     user.save(update_fields=["is_active", "password"])
 
     for member in memberships_of(user).order_by("organization_id"):
-        hooks.member_left(Actor(member, Credential(Door.COMMAND, label="deactivation")), member)
+        leaving.see_out(Actor(member, Credential(Door.COMMAND, label="deactivation")), member)
 
     made = ApiKey.objects.filter(created_by__user=user, revoked_at=None)
     return list(made.select_related("member__organization"))

@@ -1,12 +1,11 @@
 from django.db import transaction
 
-from accounts import hooks
 from accounts.actor import Actor
 from accounts.errors import Invalid, NotAllowed, NotFound, quoted
 from accounts.ids import as_public_id
 from accounts.models import Member, Organization, Role, User
 from accounts.names import clean_name
-from accounts.services import people
+from accounts.services import leaving, people
 
 PERSON_ROLES = (Role.MEMBER, Role.ADMIN, Role.OWNER)
 
@@ -61,7 +60,7 @@ def remove_member(actor: Actor, *, member_id: str) -> Member:
 
     member.is_active = False
     member.save(update_fields=["is_active"])
-    hooks.member_left(actor, member)
+    leaving.see_out(actor, member)
     return member
 
 

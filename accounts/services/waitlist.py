@@ -3,9 +3,9 @@ from collections.abc import Iterable
 from django.db import transaction
 from django.utils import timezone
 
-from accounts.models import MailLink, User, WaitlistEntry
+from accounts.models import Invitation, MailLink, User, WaitlistEntry
 from accounts.names import clean_name
-from accounts.services import entry, invitations, links
+from accounts.services import invitations, links
 
 
 @transaction.atomic
@@ -35,8 +35,9 @@ def admit_one(waiting: WaitlistEntry, admitted_by: User) -> bool:
         admitted_at=waiting.admitted_at or timezone.now()
     )
 
-    is_deactivated = User.objects.filter(email=waiting.email, is_active=False).exists()
-    if is_deactivated or entry.account_of(waiting.email):
+    # A team's invitation does not count, since the team may withdraw it.
+    is_invited = Invitation.objects.open().filter(email=waiting.email, organization=None).exists()
+    if is_invited or invitations.has_account(waiting.email):
         return False
 
     invitations.invite_to_platform(waiting.email, name=waiting.name, invited_by=admitted_by)

@@ -45,10 +45,9 @@ def my_teams(request: HttpRequest, actor: Actor) -> HttpResponse:
 @web.page
 def accept_invitation(request: HttpRequest, actor: Actor, invitation_id: str) -> HttpResponse:
     user = web.signed_in_user(request)
-    invitation = invitations.one_of(invitations.invitations_for(user), invitation_id)
+    invitation = invitations.accept_signed_in(user, invitation_id=invitation_id)
 
-    if invitations.accept(invitation, user):
-        messages.success(request, f"You have joined {invitation.organization}.")
+    messages.success(request, f"You have joined {invitation.organization}.")
     return web.go_to(actor, "teams")
 
 

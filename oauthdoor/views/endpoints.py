@@ -78,6 +78,7 @@ def read_metadata(body: bytes) -> dict[str, Any]:
 class TokenView(toolkit.TokenView):  # type: ignore[misc]
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         try:
+            check_readable(request)
             check_exchange(request)
         except OAuthError as error:
             return refusal(error)
@@ -88,12 +89,29 @@ class TokenView(toolkit.TokenView):  # type: ignore[misc]
         return response
 
 
+class RevokeView(toolkit.RevokeTokenView):  # type: ignore[misc]
+    def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        try:
+            check_readable(request)
+        except OAuthError as error:
+            return refusal(error)
+
+        response: HttpResponse = super().post(request, *args, **kwargs)
+        return response
+
+
+def check_readable(request: HttpRequest) -> None:
+    """The toolkit would answer these with a 500."""
+    if request.META.get("QUERY_STRING"):
+        raise OAuthError("invalid_request", "Send the parameters in the body, not in the URL.")
+    if not request.headers.get("authorization", "").isascii():
+        raise OAuthError("invalid_request", "The Authorization header must be ASCII.")
+
+
 def check_exchange(request: HttpRequest) -> None:
     if "grant_type" not in request.POST:
         raise OAuthError("invalid_request", "Send a form-encoded body with a grant_type.")
     if request.POST["grant_type"] != "authorization_code":
         raise OAuthError("unsupported_grant_type", "grant_type must be authorization_code.")
-    if request.META.get("QUERY_STRING"):
-        raise OAuthError("invalid_request", "Send the parameters in the body, not in the URL.")
 
     check_resources(request.POST)

@@ -3,8 +3,8 @@ from functools import partial
 import pytest
 
 from accounts.errors import Invalid, NotAllowed, Refusal
-from accounts.models import Invitation, Organization, Role, User
-from accounts.services import entry, invitations, keys, links, people, teams
+from accounts.models import Invitation, Organization, Role, User, WaitlistEntry
+from accounts.services import entry, invitations, keys, links, members, people, teams, waitlist
 from planning.models import Task
 from tests.cast import on_the_web, signed_in
 from tests.factories import MemberFactory
@@ -27,6 +27,7 @@ def test_anyone_can_make_a_team_and_an_active_person_accepts_in_settings(team, o
 
     assert signed_in(outsiders.teammate).post(accept).status_code == 404
     assert signed_in(outsiders.owner).post(accept).status_code == 302
+    assert side_project.invitations.get().links.get().used_at
     assert [member.role for member in side_project.members.order_by("pk")] == ["owner", "member"]
 
 
@@ -69,6 +70,7 @@ def test_nobody_loses_their_personal_organization(team):
 def test_removal_unassigns_open_tasks_and_lists_keys_to_rotate(team, admin):
     client, owner = signed_in(admin), signed_in(team.owner)
     hint = keys.issue_key(on_the_web(admin), agent_id=team.agent.id)[-4:]
+    invitations.invite_to_team(on_the_web(admin), email="second.address@example.com", role="admin")
     for status in ["todo", "done"]:
         team.agent.new_task(status=status, assigneeId=admin.public_id)
     assert client.get(f"/settings/members?org={team.id}").status_code == 200
@@ -76,6 +78,7 @@ def test_removal_unassigns_open_tasks_and_lists_keys_to_rotate(team, admin):
     page = owner.post(f"/settings/members/{admin.public_id}/remove", follow=True).content.decode()
 
     assert "Rotate these keys" in page
+    assert entry.account_of("second.address@example.com") is None
     assert f"drift_…{hint}" in page
     assert client.get(f"/settings/members?org={team.id}").status_code == 404
     assert dict(Task.objects.values_list("status", "assignee")) == {"todo": None, "done": admin.pk}
@@ -90,6 +93,29 @@ def test_deactivation_signs_out_for_good(team):
 
     assert client.get("/settings").status_code == 302
     assert Task.objects.get().assignee is None
+
+
+def test_deactivating_the_last_owner_promotes_an_admin(team, admin):
+    people.deactivate(team.owner.user)
+    assert members.operator_of(team.id).member == admin
+
+
+def test_inviting_again_takes_nothing_away(team, settings):
+    first = invitations.invite_to_team(team.as_owner, email="a@example.com", name="A", role="admin")
+    settings.ONLY_ADMINS_ADMIT = True
+    invitations.invite_to_team(team.as_owner, email="a@example.com")
+
+    member = team.organization.members.get(user=entry.enter(first))
+    assert (member.name, member.role) == ("A", "admin")
+
+
+def test_admission_outlasts_a_teams_invitation_and_brings_ones_own_name(team):
+    link = invitations.invite_to_team(team.as_owner, email="a@example.com", name="Wrong")
+    waiting = WaitlistEntry.objects.create(email="a@example.com", name="Right")
+
+    assert waitlist.admit([waiting], admitted_by=team.owner.user) == 1
+    invitations.withdraw(team.as_owner, invitation_id=link.invitation.public_id)
+    assert entry.account_of("a@example.com").name == "Right"
 
 
 def test_new_addresses_can_be_reserved_for_platform_admins(team, outsiders, postman, settings):
@@ -111,7 +137,8 @@ def test_old_invitation_link_does_not_undo_a_removal(team):
     member = team.organization.members.get(user=user)
     teams.remove_member(team.as_owner, member_id=member.public_id)
 
-    entry.enter(link)
+    with pytest.raises(entry.NotInvited):
+        entry.enter(link)
     assert not team.organization.members.get(user=user).is_active
 
 

@@ -80,6 +80,14 @@ def test_refused_exchange_leaves_the_code_usable(flow, team, changes, error):
     assert flow.exchange(code).status_code == 200
 
 
+@pytest.mark.parametrize("path", ["/mcp/token", "/mcp/revoke"])
+def test_unreadable_request_is_no_fault(flow, path):
+    fields = {"grant_type": "authorization_code", "code": "x", "token": "x"}
+
+    assert flow.post(f"{path}?a=%zz", fields).status_code == 400
+    assert flow.post(path, fields, {"Authorization": "Basic é"}).status_code == 400
+
+
 def test_code_is_bound_to_its_client(flow, team):
     code = flow.code_for(team.owner)
     assert Flow().exchange(code).json()["error"] == "invalid_grant"
