@@ -5,13 +5,16 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec
+from urllib.parse import urlsplit
 
 from django import forms
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
+from django.http.response import HttpResponseBase
 from django.shortcuts import render
 from django.urls import reverse
-from django.views.decorators.cache import never_cache
+from django.utils.cache import add_never_cache_headers
+from django.utils.http import url_has_allowed_host_and_scheme
 
 from accounts.actor import Actor, Credential, Door
 from accounts.errors import Invalid, NotAllowed, NotFound, Refusal, TooOften
@@ -47,33 +50,45 @@ def current_member(request: HttpRequest) -> Member | None:
 
 
 def page(
-    view: Callable[Concatenate[HttpRequest, Actor, Arguments], HttpResponse],
-) -> Callable[Concatenate[HttpRequest, Arguments], HttpResponse]:
+    view: Callable[Concatenate[HttpRequest, Actor, Arguments], HttpResponseBase],
+) -> Callable[Concatenate[HttpRequest, Arguments], HttpResponseBase]:
     """Gives a view its Actor, and turns the refusals that it lets through into pages."""
 
-    @never_cache
     @wraps(view)
     def wrapper(
         request: HttpRequest, /, *args: Arguments.args, **kwargs: Arguments.kwargs
-    ) -> HttpResponse:
+    ) -> HttpResponseBase:
         member = current_member(request)
         if member is None:
             raise Http404
 
         # Only opening a page switches: what an older tab fetches in the background must not.
-        is_visit = "HX-Request" not in request.headers
+        is_visit = request.headers.get("Sec-Fetch-Dest", "document") == "document"
         if is_visit and request.session.get(CURRENT_ORGANIZATION) != member.organization.public_id:
             request.session[CURRENT_ORGANIZATION] = member.organization.public_id
 
         try:
-            return view(request, Actor(member, Credential(Door.BROWSER)), *args, **kwargs)
-        except NotFound:
-            raise Http404 from None
+            response = view(request, Actor(member, Credential(Door.BROWSER)), *args, **kwargs)
         except Refusal as refusal:
-            status = 403 if isinstance(refusal, NotAllowed) else 400
-            return notice(request, "That cannot be done", str(refusal), status=status)
+            response = refusal_page(request, refusal)
+
+        if "Cache-Control" not in response:
+            add_never_cache_headers(response)
+        return response
 
     return wrapper
+
+
+def refusal_page(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+    status = {NotFound: 404, NotAllowed: 403}.get(type(refusal), 400)
+
+    # The page that asked stays as it is, with what was typed, and shows this text.
+    if "HX-Request" in request.headers:
+        return HttpResponse(str(refusal), "text/plain; charset=utf-8", status)
+
+    if status == 404:
+        raise Http404
+    return notice(request, "That cannot be done", str(refusal), status=status)
 
 
 def notice(request: HttpRequest, title: str, text: str, *, status: int = 200) -> HttpResponse:
@@ -87,6 +102,22 @@ def url_in(organization: Organization, name: str, *args: str, **query: str) -> s
 
 def go_to(actor: Actor, name: str, *args: str) -> HttpResponseRedirect:
     return HttpResponseRedirect(url_in(actor.organization, name, *args))
+
+
+def go_back(request: HttpRequest, actor: Actor) -> HttpResponseRedirect:
+    """To the page that the form was on."""
+    parts = urlsplit(request.headers.get("Referer", ""))
+    path = f"{parts.path}?{parts.query}"
+
+    is_ours = path.startswith("/") and url_has_allowed_host_and_scheme(path, None)
+    return HttpResponseRedirect(path) if is_ours else go_to(actor, "home")
+
+
+def valid(form: forms.BaseForm) -> dict[str, Any]:
+    """For a small form, whose mistakes one sentence can tell."""
+    for name, errors in form.errors.items():
+        raise Invalid(f"{form[name].label}: {errors[0]}" if name in form.fields else errors[0])
+    return form.cleaned_data
 
 
 def posted(request: HttpRequest) -> Any:

@@ -1,16 +1,25 @@
-"""`make bench`: bounded loads on loopback servers that it starts, printed as a table."""
+"""`make bench`: bounded loads on loopback servers that it starts, printed as a table.
+
+`make bench ARGS=large_board` runs only the benchmarks that it names.
+"""
 
 import os
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks import events
+from benchmarks import events, pages
 from tests.support.installation import installed
 from tests.support.services import Postgres, postgres_programs
 
-BENCHMARKS = [events.socket_latency, events.cost_of_idle_listeners, events.cost_of_many_agents]
+BENCHMARKS = [
+    events.socket_latency,
+    events.cost_of_idle_listeners,
+    events.cost_of_many_agents,
+    pages.large_board,
+]
 
 
 def modes() -> Iterator[str]:
@@ -27,7 +36,7 @@ def modes() -> Iterator[str]:
 
 
 for mode in modes():
-    for benchmark in BENCHMARKS:
+    for benchmark in (each for each in BENCHMARKS if each.__name__ in sys.argv or not sys.argv[1:]):
         with tempfile.TemporaryDirectory() as folder, installed(Path(folder)) as installation:
             for measure, result in benchmark(installation):
                 print(f"| {mode} | {measure} | {result} |", flush=True)

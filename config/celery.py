@@ -63,8 +63,12 @@ def close_connections(**kwargs: object) -> None:
 
 
 def run_in_threads() -> None:
-    worker = app.WorkController(pool_cls="threads", without_heartbeat=True)
-    threading.Thread(target=worker.start, name="celery-worker", daemon=True).start()
+    # Set up in its own thread too: that touches the database, which the event loop must not.
+    def work() -> None:
+        worker = app.WorkController(pool_cls="threads", without_heartbeat=True)
+        scheduler = beat.Service(app, scheduler_cls=beat.Scheduler)
 
-    scheduler = beat.Service(app, scheduler_cls=beat.Scheduler)
-    threading.Thread(target=scheduler.start, name="celery-beat", daemon=True).start()
+        threading.Thread(target=scheduler.start, name="celery-beat", daemon=True).start()
+        worker.start()
+
+    threading.Thread(target=work, name="celery-worker", daemon=True).start()

@@ -5,6 +5,7 @@ and hops threads for every middleware.
 """
 
 import asyncio
+import re
 import tempfile
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
 from typing import IO, Any
@@ -18,6 +19,9 @@ from django.http.response import HttpResponseBase
 
 from accounts.threads import in_pool
 from notifications.waiting import HeldResponse
+
+# For the other fields and the headers of a multipart form.
+FORM_ALLOWANCE = 64 * 1024
 
 Scope = dict[str, Any]
 Receive = Callable[[], Awaitable[Mapping[str, Any]]]
@@ -88,8 +92,17 @@ def error_response(message: str, status: int) -> JsonResponse:
     return JsonResponse({"errors": [{"msg": message}]}, status=status)
 
 
+def body_limit(path: str) -> tuple[int, int]:
+    """As it is told, in MB, and in bytes."""
+    for pattern, megabytes in settings.UPLOAD_LIMITS.items():
+        if re.fullmatch(pattern, path):
+            return megabytes, megabytes * 2**20 + FORM_ALLOWANCE
+
+    return settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 2**20, settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+
+
 async def read_body(scope: Scope, receive: Receive, *, into: IO[bytes]) -> None:
-    limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+    megabytes, limit = body_limit(scope["path"])
     declared_size = int(dict(scope["headers"]).get(b"content-length", 0))
 
     while max(declared_size, into.tell()) <= limit:
@@ -102,4 +115,4 @@ async def read_body(scope: Scope, receive: Receive, *, into: IO[bytes]) -> None:
             into.seek(0)
             return
 
-    raise RequestDataTooBig(f"Request body is over the limit of {limit // 2**20} MB.")
+    raise RequestDataTooBig(f"Request body is over the limit of {megabytes} MB.")

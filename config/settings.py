@@ -94,6 +94,7 @@ SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = IS_HTTPS
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": ["'self'"],
+        "img-src": ["'self'", "data:"],
         "base-uri": ["'none'"],
         "form-action": ["'self'"],
         "frame-ancestors": ["'none'"],
@@ -102,6 +103,9 @@ CONTENT_SECURITY_POLICY = {
 }
 
 DATA_UPLOAD_MAX_MEMORY_SIZE = 4 * 1024 * 1024
+
+# Larger bodies, in MB, by path.
+UPLOAD_LIMITS = {r"/tasks/[^/]+/media": 100}
 
 
 # Django
@@ -152,8 +156,13 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
                 "accounts.web.navigation",
+                "planning.views.shared.navigation",
             ],
-            "builtins": ["django.templatetags.static", "accounts.templatetags.pages"],
+            "builtins": [
+                "django.templatetags.static",
+                "accounts.templatetags.pages",
+                "planning.templatetags.planning",
+            ],
         },
     },
 ]

@@ -1,5 +1,4 @@
 from django.urls import include, path
-from django.views.generic import RedirectView
 
 from accounts import admin
 from config import views
@@ -10,7 +9,6 @@ urlpatterns = [
     path("", include("planning.urls")),
     path("", include("notifications.urls")),
     path("", include("accounts.urls")),
-    path("", RedirectView.as_view(pattern_name="tokens", query_string=True), name="home"),
     path("admin/", admin.site.urls),
     path("healthz", views.healthz, name="healthz"),
 ]

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
-from accounts.actor import Door
+from accounts.actor import Actor, Door
 from accounts.models import Member, Organization
+from planning.addresses import Thing, url_of
 
 
 def inline(text: str) -> str:
@@ -63,3 +64,7 @@ def author(member: Member, door: str) -> str:
 
 def organization_line(organization: Organization) -> str:
     return f"organization: {organization.name} (organizationId {organization.public_id})"
+
+
+def url_line(actor: Actor, thing: Thing) -> str:
+    return f"url: {url_of(actor.organization, thing)}"

@@ -12,11 +12,11 @@ from accounts.ids import as_public_id
 from accounts.models import Member
 from accounts.services.members import access_member
 from planning.keys import as_task_key
-from planning.models import Initiative, Link, Project, Section, SectionKind, Task
+from planning.models import Initiative, Link, Media, Project, Section, SectionKind, Task
 from planning.visibility import project_audience
 
 NO_PROJECT_YET = (
-    "You can see no project yet. An operator makes one with "
+    "You can see no project yet. A person makes one in the web app, or an operator with "
     '`driftline create_project --org {organization_id} --name "My Project"`, '
     "and an owner or admin can give you access to an existing one."
 )
@@ -92,6 +92,27 @@ def access_section(initiative: Initiative, kind: SectionKind, reference: str) ->
         )
 
     return section
+
+
+def access_any_section(actor: Actor, reference: str) -> Section:
+    """Of either kind, in whichever initiative."""
+    sections = Section.objects.filter(initiative__project_id__in=actor.project_ids)
+    sections = sections.select_related("initiative__project", "prd_section", "tech_spec_section")
+
+    try:
+        return sections.get(public_id=as_public_id(reference) or "")
+    except Section.DoesNotExist:
+        raise NotFound(
+            f"Section {quoted(reference)} not found. Take its id from get_initiative_content."
+        ) from None
+
+
+def access_media(task: Task, reference: str) -> Media:
+    """On a task that access_task has returned."""
+    try:
+        return task.media.get(public_id=as_public_id(reference) or "")
+    except Media.DoesNotExist:
+        raise NotFound(f"File {quoted(reference)} not found on {task.key}.") from None
 
 
 def access_task(actor: Actor, reference: str) -> Task:

@@ -1,7 +1,65 @@
-from django.urls import path
+from django.urls import include, path
 
-from planning.views import downloads
+from planning.views import (
+    boards,
+    criteria,
+    downloads,
+    home,
+    initiatives,
+    projects,
+    sections,
+    shared,
+    tasks,
+)
+
+of_project = [
+    path("", boards.board, name="board"),
+    path("list", boards.task_list, name="task-list"),
+    path("tasks", boards.quick_create, name="quick-create"),
+    path("initiatives", initiatives.initiative_list, name="initiatives"),
+    path("settings", projects.project_settings, name="project-settings"),
+    path("members/<member_id>", projects.set_member, name="project-member"),
+]
+
+of_task = [
+    path("", tasks.task_page, name="task"),
+    path("edit", tasks.edit, name="edit-task"),
+    path("properties", tasks.set_properties, name="task-properties"),
+    path("comments", tasks.comment, name="comment"),
+    path("decision", tasks.decide, name="decide"),
+    path("delete", tasks.delete, name="delete-task"),
+    path("links", tasks.link, name="link-task"),
+    path("links/<link_id>/delete", tasks.unlink, name="unlink-task"),
+    path("criteria", criteria.add, name="add-criterion"),
+    path("criterion", criteria.change, name="change-criterion"),
+    path("criterion/edit", criteria.edit, name="edit-criterion"),
+    path("media", tasks.upload, name="upload"),
+    path("media/<media_id>", downloads.show, name="file"),
+    path("media/<media_id>/change", tasks.change_media, name="change-file"),
+]
+
+of_initiative = [
+    path("", initiatives.initiative_page, name="initiative"),
+    path("edit", initiatives.edit, name="edit-initiative"),
+    path("delete", initiatives.delete, name="delete-initiative"),
+    path("sections/new", sections.new, name="new-section"),
+]
+
+of_section = [
+    path("", sections.show, name="section"),
+    path("edit", sections.edit, name="edit-section"),
+    path("move", sections.move, name="move-section"),
+    path("delete", sections.delete, name="delete-section"),
+]
 
 urlpatterns = [
-    path("media/<str:token>/<str:file_name>", downloads.download, name="media"),
+    path("", home.home, name="home"),
+    path("projects/", projects.project_list, name="projects"),
+    path("projects/<slug>/", include(of_project)),
+    path("tasks/move", boards.move, name="move-tasks"),
+    path("tasks/<key>/", include(of_task)),
+    path("initiatives/<initiative_id>/", include(of_initiative)),
+    path("sections/<section_id>/", include(of_section)),
+    path("preview", shared.preview, name="preview"),
+    path("media/<token>/<file_name>", downloads.download, name="media"),
 ]

@@ -1,6 +1,7 @@
 """Who may come in, and what happens when they do."""
 
 from django.db import transaction
+from django.db.models import Exists, Q
 from django.utils import timezone
 
 from accounts.errors import NotAllowed, NotFound
@@ -16,12 +17,10 @@ class NotInvited(NotAllowed):
 
 def account_of(email: str) -> User | None:
     """The account, if it may use the service. A pending one needs an invitation that stands."""
-    user = User.objects.filter(email=email, is_active=True).first()
-
-    if user and user.is_pending:
-        standing = Invitation.objects.open().filter(email=email, admits=True)
-        return user if standing.exists() else None
-    return user
+    # In one query, or an activation in between would make it look neither active nor invited.
+    is_invited = Exists(Invitation.objects.open().filter(email=email, admits=True))
+    may_enter = Q(activated_at__isnull=False) | is_invited
+    return User.objects.filter(may_enter, email=email, is_active=True).first()
 
 
 def account_behind(link: MailLink) -> User | None:

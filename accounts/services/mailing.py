@@ -61,13 +61,13 @@ def attempt(mail: Mail) -> bool:
     try:
         compose(mail.link).send()
     except (OSError, ValueError) as error:
-        logger.warning("Mail %s was not sent (attempt %s): %s", mail.pk, mail.attempts, error)
-
         if is_permanent(error):
             row.delete()
         else:
             wait = min(FIRST_RETRY_SECONDS * mail.attempts, LONGEST_RETRY_SECONDS)
             row.update(next_attempt_at=timezone.now() + timedelta(seconds=wait))
+
+        logger.warning("Mail %s was not sent (attempt %s): %s", mail.pk, mail.attempts, error)
         return False
 
     row.delete()

@@ -4,6 +4,7 @@ from mcpserver import markdown
 from mcpserver.answers import BUDGET_BYTES, how_many_fit, text_part
 from mcpserver.cursors import Cursor
 from mcpserver.documents.specs import spec_text
+from planning.addresses import url_of
 from planning.models import Comment, Criterion, DonePolicy, Evidence, Link, Section, Task
 from planning.services.briefings import Briefing
 
@@ -34,6 +35,7 @@ def overview(task: Task) -> str:
         "created": f"{markdown.moment(task.created_at)} by {task.creator.name}",
         "updated": markdown.moment(task.updated_at),
         "id": task.public_id,
+        "url": url_of(task.organization, task),
     }
     return f"# {task.key}: {markdown.inline(task.title)}\n{markdown.facts(facts)}"
 

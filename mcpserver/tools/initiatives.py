@@ -1,5 +1,7 @@
 """Initiatives"""
 
+from typing import Any
+
 from accounts.actor import Actor
 from accounts.scopes import Scope
 from mcpserver import markdown
@@ -7,6 +9,7 @@ from mcpserver.answers import counted, paged_table, paged_text
 from mcpserver.cursors import Cursor
 from mcpserver.documents.specs import spec_text
 from mcpserver.registry import Effect, tool
+from planning.addresses import url_of
 from planning.serializers.initiatives import (
     InitiativeListQuery,
     InitiativeQuery,
@@ -39,6 +42,7 @@ def get_initiative(actor: Actor, cursor: Cursor, **query: str) -> str:
         "id": initiative.public_id,
         "status": initiative.status,
         "project": initiative.project.slug,
+        "url": url_of(actor.organization, initiative),
     }
     if actor.can(Scope.VIEW_TASKS):
         counts = initiatives.task_counts(actor, initiative)
@@ -62,17 +66,18 @@ def get_initiative_content(actor: Actor, cursor: Cursor, initiative_id: str) -> 
 
 
 @tool(NewInitiative, Scope.EDIT_INITIATIVES, Effect.ADDS)
-def create_initiative(actor: Actor, **arguments: str) -> str:
+def create_initiative(actor: Actor, **arguments: Any) -> str:
     """Create an initiative, by default in planning. Then write its PRD with create_prd_section."""
     initiative = initiatives.create_initiative(actor, **arguments)
     return (
         f"{initiative.public_id} is the new initiative: {markdown.inline(initiative.name)}\n"
-        f"status: {initiative.status}, project: {initiative.project.slug}"
+        f"status: {initiative.status}, project: {initiative.project.slug}\n"
+        f"{markdown.url_line(actor, initiative)}"
     )
 
 
 @tool(InitiativeUpdate, Scope.EDIT_INITIATIVES, Effect.OVERWRITES)
-def update_initiative(actor: Actor, **arguments: str) -> str:
+def update_initiative(actor: Actor, **arguments: Any) -> str:
     """Change only the given fields of an initiative."""
     initiative, changed = initiatives.update_initiative(actor, **arguments)
 

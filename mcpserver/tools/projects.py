@@ -8,7 +8,8 @@ from mcpserver.answers import paged_table, paged_text
 from mcpserver.cursors import Cursor
 from mcpserver.registry import Effect, tool
 from planning.access import NO_PROJECT_YET
-from planning.richtext import excerpt
+from planning.addresses import url_of
+from planning.richtext.reading import excerpt
 from planning.serializers.projects import OneProject
 from planning.services import projects
 
@@ -41,6 +42,7 @@ def get_project(actor: Actor, cursor: Cursor, project_slug: str) -> str:
     facts = {
         "id": project.public_id,
         "slug": project.slug,
+        "url": url_of(actor.organization, project),
         "task prefix": project.prefix,
         "repository": project.repository_url or "none",
         "visibility": project.get_visibility_display(),

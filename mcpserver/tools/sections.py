@@ -41,12 +41,13 @@ def create_prd_section(actor: Actor, initiative_id: str, content: str) -> str:
     section, pair = sections.create_prd_section(actor, initiative_id=initiative_id, content=content)
     return (
         f"{section.public_id} is the new PRD section: {title_of(section)}\n"
-        f"{pair.public_id} is its empty Tech Spec pair; fill it with update_tech_spec_section."
+        f"{pair.public_id} is its empty Tech Spec pair; fill it with update_tech_spec_section.\n"
+        f"{markdown.url_line(actor, section)}"
     )
 
 
 @tool(SectionUpdate, Scope.EDIT_INITIATIVES, Effect.OVERWRITES)
-def update_prd_section(actor: Actor, **arguments: str) -> str:
+def update_prd_section(actor: Actor, **arguments: Any) -> str:
     """Replace a PRD section's whole content. Read it first."""
     return updated(*sections.update_section(actor, kind=SectionKind.PRD, **arguments))
 
@@ -77,11 +78,14 @@ def create_tech_spec_section(actor: Actor, **arguments: Any) -> str:
     section = sections.create_tech_spec_section(actor, **arguments)
 
     pairing = f"paired PRD section: {section.pair.public_id}" if section.pair else "unpaired"
-    return f"{section.public_id} is the Tech Spec section: {title_of(section)}\n{pairing}"
+    return (
+        f"{section.public_id} is the Tech Spec section: {title_of(section)}\n"
+        f"{pairing}\n{markdown.url_line(actor, section)}"
+    )
 
 
 @tool(SectionUpdate, Scope.EDIT_INITIATIVES, Effect.OVERWRITES)
-def update_tech_spec_section(actor: Actor, **arguments: str) -> str:
+def update_tech_spec_section(actor: Actor, **arguments: Any) -> str:
     """Replace a Tech Spec section's whole content. Read it first."""
     return updated(*sections.update_section(actor, kind=SectionKind.TECH_SPEC, **arguments))
 

@@ -5,6 +5,7 @@ from typing import Any
 from accounts.actor import Actor
 from accounts.scopes import Scope
 from mcpserver import markdown
+from mcpserver.markdown import url_line
 from mcpserver.registry import Effect, tool
 from planning.models import Task
 from planning.serializers.tasks import NewComment, NewTask, OneTask, StatusUpdate, TaskUpdate
@@ -37,7 +38,8 @@ def add_comment(actor: Actor, task_id: str, content: str) -> str:
     """Comment on a task as yourself: your plan at the start, progress and questions on the way,
     and at the end what changed and how to verify it."""
     comment = comments.add_comment(actor, task_id=task_id, content=content)
-    return f"{comment.public_id} is your new comment on {comment.task.key}."
+    outcome = f"{comment.public_id} is your new comment on {comment.task.key}."
+    return f"{outcome}\n{url_line(actor, comment)}"
 
 
 @tool(NewTask, Scope.EDIT_TASKS, Effect.ADDS)
@@ -45,7 +47,8 @@ def create_task(actor: Actor, **arguments: Any) -> str:
     """Create a task and get its key. Defaults: backlog, medium, feature; give status todo when it
     is ready to be worked on. Add acceptance criteria that can be checked."""
     task = tasks.create_task(actor, **arguments)
-    return f"{task.key} created: {markdown.inline(task.title)}\n{summary(task)}"
+    outcome = f"{task.key} created: {markdown.inline(task.title)}"
+    return "\n".join([outcome, summary(task), url_line(actor, task)])
 
 
 @tool(TaskUpdate, Scope.EDIT_TASKS, Effect.OVERWRITES)

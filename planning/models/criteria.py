@@ -7,9 +7,9 @@ from planning.models.tasks import Task
 
 
 class CriterionStatus(models.TextChoices):
-    NOT_STARTED = "not-started"
-    IN_PROGRESS = "in-progress"
-    READY_TO_TEST = "ready-to-test"
+    NOT_STARTED = "not-started", "Not started"
+    IN_PROGRESS = "in-progress", "In progress"
+    READY_TO_TEST = "ready-to-test", "Ready to test"
     PASSED = "passed"
     FAILED = "failed"
 

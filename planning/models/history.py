@@ -10,7 +10,7 @@ from planning.models.projects import Project
 class Change(models.Model):
     """One line of history. It names its subject by public id, so it outlives a hard delete."""
 
-    project = models.ForeignKey(Project, models.CASCADE, related_name="changes")
+    project = models.ForeignKey(Project, models.CASCADE, related_name="changes", db_index=False)
     subject_type = models.CharField(max_length=20)
     subject_id = models.CharField(max_length=24)
     subject_label = models.CharField(max_length=NAME_LENGTH)
@@ -24,7 +24,10 @@ class Change(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
-        indexes = [models.Index(fields=["subject_id", "id"], name="history_of_subject")]
+        indexes = [
+            models.Index(fields=["subject_id", "id"], name="history_of_subject"),
+            models.Index(fields=["project", "id"], name="history_of_project"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.subject_label} {self.action}"

@@ -11,10 +11,10 @@ from planning.models.projects import Project
 
 class Status(models.TextChoices):
     BACKLOG = "backlog"
-    TODO = "todo"
-    IN_PROGRESS = "in-progress"
+    TODO = "todo", "To do"
+    IN_PROGRESS = "in-progress", "In progress"
     BLOCKED = "blocked"
-    USER_TESTING = "user-testing"
+    USER_TESTING = "user-testing", "User testing"
     DONE = "done"
 
 

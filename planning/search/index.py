@@ -2,11 +2,11 @@
 
 from django.core.exceptions import EmptyResultSet
 from django.db import connection
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.db.models.expressions import RawSQL
 
 from planning.models import SearchEntry, Task
-from planning.richtext import searchable_text
+from planning.richtext.reading import searchable_text
 from planning.search.terms import terms_of, words_with_stems
 
 # A word in the title counts ten times one in the description. (PostgreSQL: A is 1, D is 0.1.)
@@ -24,6 +24,17 @@ POSTGRESQL_SEARCH = """
     LIMIT %s
 """
 
+RANKED = {
+    "sqlite": (SQLITE_SEARCH, "planning_search.rowid"),
+    "postgresql": (POSTGRESQL_SEARCH, "planning_searchentry.task_id"),
+}
+MATCHES = {
+    "sqlite": "SELECT rowid FROM planning_search WHERE planning_search MATCH %s",
+    "postgresql": (
+        "SELECT task_id FROM planning_searchentry WHERE document @@ to_tsquery('simple', %s)"
+    ),
+}
+
 
 def index_task(task: Task) -> None:
     entry = SearchEntry(
@@ -39,25 +50,36 @@ def index_task(task: Task) -> None:
     )
 
 
-def ranked_matches(text: str, *, among: QuerySet[Task], limit: int) -> list[int]:
-    """Primary keys, best first, of the tasks with every word; the last may be half typed."""
+def full_text_query(text: str) -> str:
+    """Every word must occur, and the last may be half typed. Empty if the text has no word."""
     words = words_with_stems(text)
     if not words:
-        return []
+        return ""
 
     # Words hold only letters and digits, so nothing in them is query syntax.
     *whole_stems, last_stem = (stem for _, stem in words)
     last_word = words[-1][0]
 
     if connection.vendor == "sqlite":
-        sql, task_column = SQLITE_SEARCH, "planning_search.rowid"
         clauses = [f'"{stem}"' for stem in whole_stems] + [f'("{last_stem}" OR "{last_word}"*)']
-        query = " AND ".join(clauses)
-    else:
-        sql, task_column = POSTGRESQL_SEARCH, "planning_searchentry.task_id"
-        clauses = [f"'{stem}'" for stem in whole_stems] + [f"('{last_stem}' | '{last_word}':*)"]
-        query = " & ".join(clauses)
+        return " AND ".join(clauses)
 
+    clauses = [f"'{stem}'" for stem in whole_stems] + [f"('{last_stem}' | '{last_word}':*)"]
+    return " & ".join(clauses)
+
+
+def matching(text: str) -> Q:
+    query = full_text_query(text)
+    return Q(pk__in=RawSQL(MATCHES[connection.vendor], [query]) if query else [])
+
+
+def ranked_matches(text: str, *, among: QuerySet[Task], limit: int) -> list[int]:
+    """Primary keys, best first."""
+    query = full_text_query(text)
+    if not query:
+        return []
+
+    sql, task_column = RANKED[connection.vendor]
     try:
         allowed = among.filter(pk=RawSQL(task_column, [])).values("pk")
         allowed_sql, allowed_parameters = allowed.query.sql_with_params()

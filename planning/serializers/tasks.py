@@ -12,9 +12,7 @@ from planning.models import (
     TaskType,
 )
 from planning.models.links import DUPLICATED_BY
-
-CRITERIA_LIMIT = 200
-EVIDENCE_LIMIT = 100
+from planning.services.criteria import CRITERIA_LIMIT, EVIDENCE_LIMIT
 
 
 class EvidenceInput(Arguments):

@@ -27,6 +27,7 @@ class Briefing:
 def get_briefing(actor: Actor, *, task_id: str, comments_up_to: int | None = None) -> Briefing:
     actor.require(Scope.VIEW_TASKS)
     task = access_task(actor, task_id)
+    task.organization = actor.organization
 
     return Briefing(
         task=task,

@@ -5,10 +5,15 @@ from collections import Counter
 from datetime import datetime
 from typing import Any, Required, TypedDict
 
+from django.db.models import Prefetch
+
 from accounts.actor import Actor
 from accounts.errors import Invalid, quoted
 from planning.journal import Values
 from planning.models import Criterion, Evidence, Task
+
+CRITERIA_LIMIT = 200
+EVIDENCE_LIMIT = 100
 
 
 class EvidenceInput(TypedDict, total=False):
@@ -33,7 +38,8 @@ def loosely(key: str) -> str:
 
 
 def criteria_of(task: Task) -> list[Criterion]:
-    return list(task.criteria.prefetch_related("evidence"))
+    evidence = Prefetch("evidence", Evidence.objects.select_related("added_by"))
+    return list(task.criteria.prefetch_related(evidence))
 
 
 def replace_criteria(actor: Actor, task: Task, wanted: list[CriterionInput]) -> Values:
@@ -92,6 +98,15 @@ def compare_evidence(
             added.append(evidence)
 
     return added, unmatched
+
+
+def append_evidence(actor: Actor, criterion: Criterion, added: list[EvidenceInput]) -> None:
+    if len(criterion.evidence.all()) + len(added) > EVIDENCE_LIMIT:
+        raise Invalid(f"{criterion.key} would be over the limit of {EVIDENCE_LIMIT} references.")
+
+    Evidence.objects.bulk_create(
+        Evidence(criterion=criterion, added_by=actor.member, **given) for given in added
+    )
 
 
 def facts(evidence: Evidence) -> dict[str, str]:

@@ -1,6 +1,6 @@
 from typing import TypedDict, Unpack
 
-from django.db.models import Count
+from django.db.models import Count, Q
 from django.utils import timezone
 
 from accounts.actor import Actor
@@ -9,8 +9,9 @@ from accounts.paging import Page, page_in_creation_order
 from accounts.scopes import Scope
 from notifications.models import EventType
 from planning.access import access_initiative, access_project, visible_initiatives
+from planning.conflicts import BasedOn, check_unchanged
 from planning.journal import Values, assign, for_history, initial_values, save_changed, writing
-from planning.models import Initiative, InitiativeStatus, Status
+from planning.models import Initiative, InitiativeStatus, Project, Status
 
 
 class InitiativeEdits(TypedDict, total=False):
@@ -26,6 +27,22 @@ def list_initiatives(actor: Actor, *, project_slug: str = "", after: int = 0) ->
     if project_slug:
         initiatives = initiatives.filter(project=access_project(actor, project_slug))
     return page_in_creation_order(initiatives, after)
+
+
+def initiatives_of(actor: Actor, project: Project) -> list[Initiative]:
+    """Each with `task_total` and `done_total`."""
+    actor.require(Scope.VIEW_INITIATIVES)
+
+    is_live = Q(tasks__deleted_at=None)
+    initiatives = project.initiatives.defer("description").annotate(
+        task_total=Count("tasks", filter=is_live),
+        done_total=Count("tasks", filter=is_live & Q(tasks__status=Status.DONE)),
+    )
+    return list(initiatives.order_by("-pk"))
+
+
+def initiative_choices(project: Project) -> list[tuple[str, str]]:
+    return list(project.initiatives.order_by("name").values_list("public_id", "name"))
 
 
 def get_initiative(actor: Actor, *, initiative_id: str = "", name: str = "") -> Initiative:
@@ -104,12 +121,17 @@ def create_initiative(
 
 
 def update_initiative(
-    actor: Actor, *, initiative_id: str, **edits: Unpack[InitiativeEdits]
+    actor: Actor,
+    *,
+    initiative_id: str,
+    based_on: BasedOn | None = None,
+    **edits: Unpack[InitiativeEdits],
 ) -> tuple[Initiative, Values]:
     actor.require(Scope.EDIT_INITIATIVES)
 
     with writing(actor) as journal:
         initiative = access_initiative(actor, initiative_id)
+        check_unchanged(initiative, based_on)
 
         if values := assign(initiative, edits):
             save_changed(initiative, *values)

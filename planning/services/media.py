@@ -5,6 +5,7 @@ import filetype
 from django.conf import settings
 from django.core import signing
 from django.core.files import File
+from django.db import transaction
 from django.urls import reverse
 from django.utils.text import slugify
 
@@ -14,9 +15,9 @@ from accounts.names import clean_name
 from accounts.paging import Page, page_in_creation_order
 from accounts.scopes import Scope
 from notifications.models import EventType
-from planning.access import access_task
+from planning.access import access_media, access_task
 from planning.journal import writing
-from planning.models import Media, MediaType
+from planning.models import Media, MediaType, Task
 
 UPLOAD_BYTES = 100 * 1024 * 1024
 URL_LIFETIME = timedelta(hours=1)
@@ -59,6 +60,36 @@ def attach_media(actor: Actor, *, task_id: str, upload: File[Any], caption: str 
         raise
 
     return media
+
+
+def set_caption(actor: Actor, *, task_id: str, media_id: str, caption: str) -> None:
+    actor.require(Scope.EDIT_TASKS)
+
+    with writing(actor) as journal:
+        task = access_task(actor, task_id)
+        media = access_media(task, media_id)
+        media.caption = clean_name(caption, required=False)
+        media.save(update_fields=["caption"])
+
+        journal.record(task, "captioned", {"media": [None, media.file_name]})
+        journal.announce_task(task, EventType.TASK_UPDATED, fields=["media"])
+
+
+def remove_media(actor: Actor, *, task_id: str, media_id: str) -> None:
+    actor.require(Scope.EDIT_TASKS)
+
+    with writing(actor) as journal:
+        task = access_task(actor, task_id)
+        media = access_media(task, media_id)
+        media.delete()
+        transaction.on_commit(lambda: media.file.delete(save=False))
+
+        journal.record(task, "removed", {"media": [media.file_name, None]})
+        journal.announce_task(task, EventType.TASK_UPDATED, fields=["media"])
+
+
+def media_of(task: Task) -> list[Media]:
+    return list(task.media.order_by("pk"))
 
 
 def identify(upload: File[Any], file_name: str) -> tuple[str, str]:

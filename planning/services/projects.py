@@ -1,6 +1,7 @@
 import itertools
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from django.utils.text import slugify
 
@@ -12,8 +13,10 @@ from accounts.names import clean_name
 from accounts.paging import Page, page_in_creation_order
 from accounts.scopes import Scope
 from accounts.services.agents import access_agent
+from accounts.services.members import access_member
 from planning.access import access_project, visible_projects
-from planning.journal import initial_values, writing
+from planning.conflicts import BasedOn, check_unchanged
+from planning.journal import assign, initial_values, writing
 from planning.keys import PREFIX
 from planning.models import Project, ProjectMember
 from planning.visibility import project_audience
@@ -56,6 +59,48 @@ def create_project(
 
     actor.forget_projects()
     return project
+
+
+def update_project(
+    actor: Actor, *, project_slug: str, based_on: BasedOn | None = None, **edits: Any
+) -> None:
+    with writing(actor) as journal:
+        project = access_project(actor, project_slug)
+        actor.require_admin("change a project's settings")
+        check_unchanged(project, based_on)
+
+        if "name" in edits:
+            edits["name"] = clean_name(edits["name"])
+
+        if values := assign(project, edits):
+            project.save(update_fields=list(values))
+            journal.record(project, "updated", values)
+
+
+def listed_members(project: Project) -> set[Member]:
+    return set(Member.objects.active().filter(project_memberships__project=project))
+
+
+def set_listed(actor: Actor, *, project_slug: str, member_id: str, is_listed: bool) -> None:
+    with writing(actor) as journal:
+        project = access_project(actor, project_slug)
+        actor.require_admin("change a project's members")
+        member = access_member(actor, member_id)
+
+        if is_listed:
+            ProjectMember.objects.get_or_create(project=project, member=member)
+            journal.record(project, "member added", {"member": [None, member.name]})
+        elif project.memberships.filter(member=member).delete()[0]:
+            journal.record(project, "member removed", {"member": [member.name, None]})
+
+
+def overview(actor: Actor) -> list[Project]:
+    actor.require(Scope.VIEW_PROJECTS)
+    return list(visible_projects(actor).order_by("name"))
+
+
+def assignable(project: Project) -> list[Member]:
+    return list(project_audience(project).order_by("name", "pk"))
 
 
 def slugs_for(name: str) -> Iterator[str]:

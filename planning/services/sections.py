@@ -1,12 +1,15 @@
+from typing import Any, NamedTuple
+
 from django.db.models import Max
 
 from accounts.actor import Actor
 from accounts.errors import Invalid
 from accounts.scopes import Scope
-from planning.access import access_initiative, access_section
+from planning.access import access_any_section, access_initiative, access_section
+from planning.conflicts import BasedOn, check_unchanged
 from planning.journal import Journal, assign, initial_values, save_changed, writing
 from planning.models import Initiative, Section, SectionKind
-from planning.richtext import title_of
+from planning.richtext.reading import title_of
 
 
 def list_sections(
@@ -19,6 +22,35 @@ def list_sections(
     if kind:
         sections = sections.filter(kind=kind)
     return list(sections.order_by("kind", "position", "pk"))
+
+
+class SectionRow(NamedTuple):
+    prd: Section | None
+    tech_spec: Section | None
+
+
+def side_by_side(sections: list[Section]) -> list[SectionRow]:
+    """The PRD's sections with their pairs, then the Tech Spec's that have none."""
+    tech_specs = [section for section in sections if section.kind == SectionKind.TECH_SPEC]
+    pair_of = {section.prd_section_id: section for section in tech_specs}
+
+    return [
+        *(
+            SectionRow(each, pair_of.get(each.pk))
+            for each in sections
+            if each.kind == SectionKind.PRD
+        ),
+        *(SectionRow(None, each) for each in tech_specs if each.prd_section_id is None),
+    ]
+
+
+def address_of(section: Section) -> dict[str, Any]:
+    """The arguments by which the functions below name a section."""
+    return {
+        "kind": SectionKind(section.kind),
+        "initiative_id": section.initiative.public_id,
+        "section_id": section.public_id,
+    }
 
 
 def get_section(actor: Actor, *, kind: SectionKind, initiative_id: str, section_id: str) -> Section:
@@ -69,13 +101,20 @@ def create_tech_spec_section(
 
 
 def update_section(
-    actor: Actor, *, kind: SectionKind, initiative_id: str, section_id: str, content: str
+    actor: Actor,
+    *,
+    kind: SectionKind,
+    initiative_id: str,
+    section_id: str,
+    content: str,
+    based_on: BasedOn | None = None,
 ) -> tuple[Section, bool]:
     """Returns the section, and whether it changed."""
     actor.require(Scope.EDIT_INITIATIVES)
 
     with writing(actor) as journal:
         section = access_section(access_initiative(actor, initiative_id), kind, section_id)
+        check_unchanged(section, based_on)
         return section, rewrite(journal, section, content)
 
 
@@ -106,6 +145,29 @@ def delete_section(
         initiative.sections.filter(pk__in=[each.pk for each in doomed]).delete()
 
     return section, pair
+
+
+def move_section(actor: Actor, *, section_id: str, is_upward: bool) -> None:
+    """One place among its neighbours on the page. Its pair goes with it."""
+    actor.require(Scope.EDIT_INITIATIVES)
+
+    with writing(actor) as journal:
+        section = access_any_section(actor, section_id)
+        rows = side_by_side(list_sections(actor, section.initiative))
+
+        here = next(index for index, row in enumerate(rows) if section in row)
+        there = here - 1 if is_upward else here + 1
+        if not 0 <= there < len(rows) or bool(rows[here].prd) != bool(rows[there].prd):
+            return
+
+        rows[here], rows[there] = rows[there], rows[here]
+        moved = [(each, place) for place, row in enumerate(rows, 1) for each in row if each]
+        for each, place in moved:
+            each.position = place
+
+        Section.objects.bulk_update([each for each, _ in moved], ["position"])
+        journal.record(section, "updated", {"position": [here + 1, there + 1]})
+        announce(journal, section, "section moved")
 
 
 def append(

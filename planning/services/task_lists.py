@@ -62,13 +62,15 @@ def search_tasks(
     tasks = filtered_tasks(actor, filters)
     ranked = ranked_matches(query, among=tasks, limit=max(COUNT_LIMIT, skip + limit) + 1)
 
-    if (key := as_task_key(query)) or as_public_id(query):
-        is_named = (
-            Q(organization=actor.organization, key=key) if key else Q(public_id=query.lower())
-        )
-        named = tasks.filter(is_named)
-        ranked = list(dict.fromkeys([*named.values_list("pk", flat=True), *ranked]))
+    named = tasks.filter(is_named_by(actor, query)).values_list("pk", flat=True)
+    ranked = list(dict.fromkeys([*named, *ranked]))
 
     shown = ranked[skip : skip + limit]
     found = Task.objects.only(*SUMMARY_FIELDS).in_bulk(shown)
     return Page([found[pk] for pk in shown], len(ranked), has_more=len(ranked) > skip + limit)
+
+
+def is_named_by(actor: Actor, query: str) -> Q:
+    if key := as_task_key(query):
+        return Q(organization=actor.organization, key=key)
+    return Q(public_id=query.lower()) if as_public_id(query) else Q(pk__in=[])

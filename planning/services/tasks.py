@@ -10,6 +10,7 @@ from accounts.models import Member
 from accounts.scopes import Scope
 from notifications.models import EventType
 from planning.access import access_assignee, access_initiative, access_project, access_task
+from planning.conflicts import BasedOn, check_unchanged
 from planning.journal import Journal, Values, assign, initial_values, save_changed, writing
 from planning.keys import task_key
 from planning.models import Initiative, Project, Status, Task
@@ -74,11 +75,14 @@ def create_task(
     return task
 
 
-def update_task(actor: Actor, *, task_id: str, **edits: Unpack[TaskEdits]) -> tuple[Task, Values]:
+def update_task(
+    actor: Actor, *, task_id: str, based_on: BasedOn | None = None, **edits: Unpack[TaskEdits]
+) -> tuple[Task, Values]:
     actor.require(Scope.EDIT_TASKS)
 
     with writing(actor) as journal:
         task = access_task(actor, task_id)
+        check_unchanged(task, based_on)
         former_assignee_pk = task.assignee_id
 
         values = assign(task, resolve(actor, task.project, edits))

@@ -5,11 +5,19 @@ from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse, JsonResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
 from django.utils.http import content_disposition_header
+from django.views.decorators.clickjacking import xframe_options_sameorigin
 from django.views.decorators.http import require_safe
 
+from accounts import web
+from accounts.actor import Actor
 from accounts.errors import NotFound
-from planning.models import Media
+from planning.access import access_media, access_task
+from planning.models import Media, MediaType
 from planning.services.media import media_for_token
+
+POLICY = "sandbox; default-src 'none'; media-src 'self'"
+# Browsers show no PDF in a sandbox. Their viewer runs it apart from our origin anyway.
+PDF_POLICY = "script-src 'none'; frame-ancestors 'self'"
 
 PIECE_BYTES = 256 * 1024
 SINGLE_RANGE = re.compile(r"bytes=([0-9]{0,18})-([0-9]{0,18})")
@@ -22,7 +30,18 @@ def download(request: HttpRequest, token: str, file_name: str) -> HttpResponseBa
         media = media_for_token(token)
     except NotFound as error:
         return JsonResponse({"errors": [{"msg": str(error)}]}, status=404)
+    return file_response(request, media)
 
+
+@xframe_options_sameorigin
+@require_safe
+@web.page
+def show(request: HttpRequest, actor: Actor, key: str, media_id: str) -> HttpResponseBase:
+    """For pages: an address that stays the same, so that a live update restarts no video."""
+    return file_response(request, access_media(access_task(actor, key), media_id))
+
+
+def file_response(request: HttpRequest, media: Media) -> HttpResponseBase:
     # Players ask for ranges in order to seek, and Safari plays no video without them.
     wanted = requested_range(request.headers.get("range", ""), media.size)
     if wanted is not None and not wanted:
@@ -37,7 +56,7 @@ def download(request: HttpRequest, token: str, file_name: str) -> HttpResponseBa
             "Cache-Control": "private, max-age=3600",
             "Content-Disposition": content_disposition_header(False, media.file_name) or "inline",
             "Content-Length": len(span),
-            "Content-Security-Policy": "sandbox; default-src 'none'; media-src 'self'",
+            "Content-Security-Policy": PDF_POLICY if media.media_type == MediaType.PDF else POLICY,
         },
     )
 

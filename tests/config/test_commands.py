@@ -24,6 +24,7 @@ def test_first_start_prints_a_key_and_work_survives_a_restart(embedded):
     for status in ["in-progress", "user-testing", "done"]:
         agent.call("update_task_status", taskId=task, status=status)
 
+    assert "Traceback" not in server.output
     server.kill()
     restarted = embedded.serve()
 

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from planning.models import Section, Task
-from planning.richtext import title_of
+from planning.richtext.reading import title_of
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""Reading rich text, which is stored as it was sent: HTML, Markdown or plain text.
+"""The words in rich text.
 
 Writers call this while others wait for them, so it uses patterns that take linear time. A
 Markdown parser can take seconds on the longest text, and is given only a line or two.
@@ -6,6 +6,7 @@ Markdown parser can take seconds on the longest text, and is given only a line o
 
 import html
 import re
+from collections.abc import Callable
 from textwrap import shorten
 
 import nh3
@@ -44,14 +45,26 @@ FIRST_WORDS_LENGTH = 60
 markdown_without_html = MarkdownIt("commonmark", {"html": False}).enable("strikethrough")
 
 
+def html_tag_test(text: str) -> Callable[[str], bool]:
+    """Tells this text's tags from its type names: `Promise<Data>` and `List<U>` hold no HTML."""
+    closed = set(re.findall(r"</([A-Z]\w*+)>", text))
+
+    def is_html_tag(name: str) -> bool:
+        is_written_as_html = name.islower() or (name.isupper() and len(name) > 1) or name in closed
+        return is_written_as_html and name.lower() in HTML_TAGS
+
+    return is_html_tag
+
+
 def without_tags(text: str) -> str:
     """Code and unknown tags are text: `List<String>` keeps its `<String>`."""
+    is_html_tag = html_tag_test(text)
 
     def replacement(match: re.Match[str]) -> str:
-        name = (match["name"] or "").lower()
-        if match["code"] or (name and name not in HTML_TAGS):
+        name = match["name"] or ""
+        if match["code"] or (name and not is_html_tag(name)):
             return match[0]
-        return "" if name in INLINE_TAGS else " "
+        return "" if name.lower() in INLINE_TAGS else " "
 
     return MARKUP.sub(replacement, text)
 

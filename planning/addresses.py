@@ -1,0 +1,27 @@
+"""Where things are in the web app."""
+
+from django.conf import settings
+
+from accounts.models import Organization
+from accounts.web import url_in
+from planning.models import Comment, Initiative, Project, Section, Task
+
+Thing = Project | Initiative | Section | Task | Comment
+
+
+def path_of(organization: Organization, thing: Thing) -> str:
+    match thing:
+        case Project():
+            return url_in(organization, "board", thing.slug)
+        case Initiative():
+            return url_in(organization, "initiative", thing.public_id)
+        case Section():
+            return f"{path_of(organization, thing.initiative)}#section-{thing.public_id}"
+        case Task():
+            return url_in(organization, "task", thing.key)
+        case Comment():
+            return f"{path_of(organization, thing.task)}#comment-{thing.public_id}"
+
+
+def url_of(organization: Organization, thing: Thing) -> str:
+    return settings.BASE_URL + path_of(organization, thing)

@@ -1,0 +1,145 @@
+"""A sample project, made through the same services as any other."""
+
+from accounts.actor import Actor, Credential, Door
+from accounts.services import agents
+from planning.journal import writing
+from planning.models import Project
+from planning.services import comments, initiatives, links, projects, sections, tasks
+from planning.services.criteria import CriterionInput
+
+SPEC = [
+    (
+        "## Pay without an account\n\nA shopper can finish an order with only an email address.\n\n"
+        "- We never ask for a password before payment.\n- The receipt offers to make an account.",
+        "## Guest orders\n\nAn order's `customer_id` may be null. It holds the address.\n\n"
+        "```python\nclass Order(Model):\n    customer = ForeignKey(Customer, null=True)\n"
+        "    email = EmailField()\n```",
+    ),
+    (
+        "## Explain a declined card\n\nThe shopper learns why, and keeps their basket.\n\n"
+        "| Reason | We say |\n| --- | --- |\n| Insufficient funds | Try another card |\n"
+        "| Expired | Check the date |",
+        "## Decline codes\n\nMap the provider's codes to three messages. Log the raw code.",
+    ),
+    ("## Send a receipt\n\nA receipt arrives within a minute, with the tax shown apart.", ""),
+]
+
+# title, status, priority, type, the section that it implements, its criterion
+TASKS = [
+    ("Allow orders without a customer", "done", "high", "feature", 0, "A guest's order is stored"),
+    (
+        "Skip the sign-in step for guests",
+        "user-testing",
+        "high",
+        "feature",
+        0,
+        "No password is asked for",
+    ),
+    (
+        "Keep the basket after a decline",
+        "user-testing",
+        "critical",
+        "bug",
+        1,
+        "The basket is unchanged",
+    ),
+    ("Map decline codes to messages", "blocked", "medium", "feature", 1, "Each code has a message"),
+    (
+        "Offer an account on the receipt",
+        "in-progress",
+        "medium",
+        "feature",
+        0,
+        "The offer is one click",
+    ),
+    (
+        "Retry a payment with another card",
+        "todo",
+        "high",
+        "improvement",
+        1,
+        "The order is not doubled",
+    ),
+    ("Check addresses before payment", "todo", "low", "improvement", 0, "A typo is pointed out"),
+    (
+        "Remove the old checkout templates",
+        "backlog",
+        "low",
+        "chore",
+        None,
+        "Nothing refers to them",
+    ),
+    (
+        "Show prices in the shopper's currency",
+        "backlog",
+        "medium",
+        "feature",
+        None,
+        "Totals add up",
+    ),
+]
+
+
+def fill_demo(actor: Actor) -> Project:
+    with writing(actor):
+        project = projects.create_project(
+            actor, name="Sample Shop", description="A small web shop, to look around in."
+        )
+        initiative = initiatives.create_initiative(
+            actor,
+            project_slug=project.slug,
+            name="Guest checkout",
+            status="active",
+            description="Too many shoppers leave at the sign-in step. Let them pay without it.",
+        )
+
+        for requirement, design in SPEC:
+            ids = {"initiative_id": initiative.public_id}
+            section, _ = sections.create_prd_section(actor, content=requirement, **ids)
+            sections.create_tech_spec_section(
+                actor, content=design, prd_section_id=section.public_id, **ids
+            )
+
+        # It has no key, so nobody can act as it.
+        builder = agents.create_agent(actor, name="Sample agent")
+        projects.set_agent_projects(actor, agent_id=builder.public_id, project_slugs=[project.slug])
+        as_builder = Actor(builder, Credential(Door.KEY))
+
+        keys = []
+        for title, status, priority, task_type, section_index, criterion in TASKS:
+            task = tasks.create_task(
+                actor,
+                project_slug=project.slug,
+                title=title,
+                description=f"{title}, as the spec describes. Cover it with a test.",
+                status="backlog" if status == "backlog" else "todo",
+                priority=priority,
+                type=task_type,
+                initiative_id=None if section_index is None else initiative.public_id,
+                criteria=[{"id": "ac-1", "title": criterion}],
+            )
+            keys.append(task.key)
+            if status not in ("backlog", "todo"):
+                work_on(as_builder, actor, task.key, until=status)
+
+        links.link_tasks(actor, task_id=keys[3], linked_task_id=keys[5], link_type="blocks")
+
+    return project
+
+
+def work_on(agent: Actor, person: Actor, key: str, *, until: str) -> None:
+    tasks.update_task(agent, task_id=key, assignee_id="me")
+    tasks.set_status(agent, task_id=key, status="in-progress")
+    comments.add_comment(agent, task_id=key, content="Starting with a failing test.")
+
+    if until in ("user-testing", "done"):
+        proven: CriterionInput = {
+            "id": "ac-1",
+            "status": "passed",
+            "test_refs": [{"type": "ci-check", "ref": "sample run 42", "status": "pass"}],
+        }
+        tasks.update_task(agent, task_id=key, criteria=[proven])
+        comments.add_comment(agent, task_id=key, content="The tests pass. Please try it.")
+        tasks.set_status(agent, task_id=key, status="user-testing")
+
+    tasks.set_status(person if until == "done" else agent, task_id=key, status=until)

@@ -1,0 +1,70 @@
+"""History in words."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from planning.models import Change
+
+LONG_TEXTS = ("description", "content")
+
+
+def describe(change: Change, visible_prefixes: set[str]) -> str:
+    """What follows the name of whoever made the change."""
+    values = change.values
+
+    if "link" in values:
+        link = values["link"][0] or values["link"][1]
+        is_visible = link["task"].partition("-")[0] in visible_prefixes
+        other = link["task"] if is_visible else "a task that you cannot see"
+        return f"{change.action} it: {link['type']} {other}"
+
+    if "media" in values:
+        return f"{change.action} {values['media'][1] or values['media'][0]}"
+    if change.action == "commented":
+        return "commented"
+    if change.action in ("created", "deleted"):
+        return f"{change.action} it"
+
+    phrases = [part for name, (old, new) in values.items() for part in edits(name, old, new)]
+    reason = "" if change.action == "updated" else f" ({change.action})"
+    return (", ".join(phrases) + reason) if phrases else change.action
+
+
+def edits(name: str, old: Any, new: Any) -> Iterator[str]:
+    if name == "criteria":
+        yield from criteria_edits(old, new)
+    elif name in LONG_TEXTS:
+        yield f"edited the {name}"
+    elif name == "status":
+        yield f"moved it from {old} to {new}"
+    elif name == "assignee":
+        yield f"assigned it to {new['name']}" if new else f"unassigned {old['name']}"
+    elif name == "initiative":
+        yield f"put it in {new['name']}" if new else f"took it out of {old['name']}"
+    elif name == "pair":
+        yield "unpaired it"
+    elif name in ("title", "name"):
+        yield f"renamed it from “{old}” to “{new}”"
+    else:
+        yield f"changed the {name.replace('_', ' ')} from {old} to {new}"
+
+
+def criteria_edits(old: list[dict[str, Any]], new: list[dict[str, Any]]) -> Iterator[str]:
+    before = {criterion["id"]: criterion for criterion in old}
+
+    for criterion in new:
+        key = criterion["id"]
+        earlier = before.pop(key, None)
+
+        if earlier is None:
+            yield f"added criterion {key}"
+            continue
+        if criterion["testRefs"] != earlier["testRefs"]:
+            is_added = len(criterion["testRefs"]) > len(earlier["testRefs"])
+            yield f"{'added evidence to' if is_added else 'changed the evidence of'} {key}"
+        if criterion["status"] != earlier["status"]:
+            yield f"marked {key} {criterion['status']}"
+        if any(criterion[name] != earlier[name] for name in ("title", "description")):
+            yield f"edited {key}"
+
+    yield from (f"removed criterion {key}" for key in before)

@@ -1,0 +1,91 @@
+"""Rich text as a person edits it: Markdown wherever that loses nothing."""
+
+import re
+from html.parser import HTMLParser
+
+from markdownify import markdownify
+
+from planning.richtext.showing import as_html, html_blocks
+
+SAME_TAG = {"b": "strong", "i": "em", "del": "s", "strike": "s"}
+# Markdown adds or drops these without changing what a reader sees.
+IMPLIED_TAGS = {"thead", "tbody"}
+INLINE = {"a", "code", "em", "s", "strong"}
+
+# Converting is too slow to be worth it beyond this.
+LONGEST_CONVERTED = 50_000
+
+
+class Outline(HTMLParser):
+    """What two pieces of HTML must share in order to count as the same."""
+
+    def __init__(self, html: str) -> None:
+        super().__init__()
+        self.parts: list[str] = []
+        self.open_tags: list[str] = []
+        self.feed(html)
+        self.close()
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        if not self.is_implied(tag):
+            self.mark(tag, f"{SAME_TAG.get(tag, tag)} {sorted(attrs, key=str)}")
+        self.open_tags.append(tag)
+
+    def handle_endtag(self, tag: str) -> None:
+        while tag in self.open_tags and self.open_tags.pop() != tag:
+            pass
+        if not self.is_implied(tag) and tag not in ("br", "hr", "img"):
+            self.mark(tag, f"/{SAME_TAG.get(tag, tag)}")
+
+    def is_implied(self, tag: str) -> bool:
+        parent = self.open_tags[-1] if self.open_tags else ""
+        is_code_block = tag == "code" and parent == "pre"
+        return tag in IMPLIED_TAGS or (
+            is_code_block and "class" not in (self.get_starttag_text() or "")
+        )
+
+    def mark(self, tag: str, text: str) -> None:
+        # Space beside a block's edge means nothing; \x01 marks where it may be dropped.
+        edge = "" if SAME_TAG.get(tag, tag) in INLINE else "\x01"
+        self.parts.append(f"{edge}\x02{text}\x03{edge}")
+
+    def handle_data(self, data: str) -> None:
+        is_code = "pre" in self.open_tags
+        self.parts.append(repr(data.rstrip("\n")) if is_code else re.sub(r"[ \t\r\n]+", " ", data))
+
+    def handle_comment(self, data: str) -> None:
+        self.parts.append(f"<!--{data}-->")
+
+    def __str__(self) -> str:
+        return re.sub(r" *\x01[ \x01]*", "", "".join(self.parts)).strip()
+
+
+def shows_the_same(first: str, second: str) -> bool:
+    return str(Outline(as_html(first))) == str(Outline(as_html(second)))
+
+
+def language_of(code_block: object) -> str:
+    match = re.search(r'class="language-([\w+#-]+)"', str(code_block)[:200])
+    return match[1] if match else ""
+
+
+def as_markdown(block: str) -> str:
+    """Or the block as it is, such as a table with merged cells. Markdown can hold HTML."""
+    try:
+        converted = markdownify(
+            as_html(block),
+            heading_style="ATX",
+            bullets="-",
+            wrap=True,
+            wrap_width=None,
+            code_language_callback=language_of,
+        ).strip()
+    except RecursionError:
+        return block
+    return converted if shows_the_same(converted, block) else block
+
+
+def editable(text: str) -> str:
+    blocks = html_blocks(text) if len(text) <= LONGEST_CONVERTED else None
+    converted = "\n\n".join(map(as_markdown, blocks)) if blocks else text
+    return converted if not blocks or shows_the_same(converted, text) else text

@@ -1,0 +1,97 @@
+"""Rich text as HTML that is safe on a page."""
+
+import re
+from functools import lru_cache
+
+import nh3
+from markdown_it import MarkdownIt
+
+from planning.richtext.reading import COMMENT, FLAGS, STYLE, TAG, html_tag_test
+
+VOID_TAGS = {"area", "br", "col", "hr", "img", "input", "meta", "source", "wbr"}
+TAG_OR_BRACKET = re.compile(rf"{COMMENT}|{STYLE}|{TAG}|(?P<bracket><)", FLAGS)
+# nh3 writes every attribute in double quotes, with quotes inside it escaped.
+IMAGE = re.compile(r'<img(?P<attributes>(?: [a-z]+="[^"]*")*)>')
+
+markdown = MarkdownIt("gfm-like", {"breaks": True})
+# Or `setup.py` and `README.md` would become links to Paraguay and Moldova.
+assert markdown.linkify
+markdown.linkify.set({"fuzzy_link": False})
+
+
+def keep_attribute(tag: str, name: str, value: str) -> str | None:
+    is_embedded = (
+        "".join(value.lower().split()).lstrip("".join(map(chr, range(33)))).startswith("data:")
+    )
+    return None if is_embedded and (tag, name) != ("img", "src") else value
+
+
+cleaner = nh3.Cleaner(
+    tags=nh3.ALLOWED_TAGS - {"area", "map", "nav", "header", "footer", "aside"} | {"tfoot"},
+    url_schemes={"http", "https", "mailto", "data"},
+    attribute_filter=keep_attribute,
+    link_rel="noopener noreferrer nofollow",
+)
+
+
+def html_blocks(text: str) -> list[str] | None:
+    """The top-level elements of a text that is HTML throughout. None for any other text."""
+    is_html_tag = html_tag_test(text)
+    blocks: list[str] = []
+    open_tags: list[str] = []
+    start = end = 0
+
+    for match in TAG_OR_BRACKET.finditer(text):
+        if match["bracket"] or (match["name"] and not is_html_tag(match["name"])):
+            continue
+
+        if not open_tags:
+            if text[end : match.start()].strip():
+                return None
+            start = match.start()
+
+        name = (match["name"] or "").lower()
+        if match[0].startswith("</"):
+            if name in open_tags[-20:]:
+                while open_tags.pop() != name:
+                    pass
+        elif name and name not in VOID_TAGS:
+            open_tags.append(name)
+
+        if not open_tags:
+            end = match.end()
+            blocks.append(text[start:end])
+
+    if open_tags:
+        return [*blocks, text[start:]]
+    return blocks if blocks and not text[end:].strip() else None
+
+
+def as_html(text: str) -> str:
+    """Not yet safe. What is no HTML tag is escaped, so that `List<String>` stays visible."""
+    rendered: str = text if html_blocks(text) else markdown.render(text)
+    is_html_tag = html_tag_test(rendered)
+
+    def escaped(match: re.Match[str]) -> str:
+        is_text = match["bracket"] or (match["name"] and not is_html_tag(match["name"]))
+        return match[0].replace("<", "&lt;") if is_text else match[0]
+
+    return TAG_OR_BRACKET.sub(escaped, rendered)
+
+
+def embedded_or_linked(image: re.Match[str]) -> str:
+    """Loading an image from elsewhere would tell its host who reads the text, and when."""
+    found = dict(re.findall(r' ([a-z]+)="([^"]*)"', image["attributes"]))
+    source, label = found.get("src", ""), found.get("alt", "").replace("<", "&lt;")
+
+    if source.startswith("data:image/"):
+        return image[0] if "alt" in found else image[0].replace("<img", '<img alt=""', 1)
+    if source.startswith(("https://", "http://")):
+        return f'<a href="{source}" rel="noopener noreferrer nofollow">{label or "Image"}</a>'
+    return label
+
+
+@lru_cache(maxsize=128)
+def safe_html(text: str) -> str:
+    # Cleaned last as well, so that safety never rests on the pattern above.
+    return str(cleaner.clean(IMAGE.sub(embedded_or_linked, cleaner.clean(as_html(text)))))

@@ -1,0 +1,75 @@
+"""Reading history."""
+
+from dataclasses import dataclass
+
+from django.db.models import OuterRef, QuerySet, Subquery
+
+from accounts.actor import Actor
+from planning.access import visible_initiatives, visible_projects, visible_tasks
+from planning.models import Change, Comment, Project, Task
+from planning.phrases import describe
+
+RECENT_CHANGES = 15
+
+
+@dataclass(frozen=True)
+class Entry:
+    change: Change
+    phrase: str
+    comment: Comment | None = None
+    subject_title: str = ""  # as it is now; empty if the subject is gone
+
+
+def changes_visible_to(actor: Actor) -> QuerySet[Change]:
+    changes = Change.objects.filter(project_id__in=actor.project_ids)
+    return changes.select_related("member").order_by("-pk")
+
+
+def visible_prefixes(actor: Actor) -> set[str]:
+    return set(visible_projects(actor).values_list("prefix", flat=True))
+
+
+def latest_change(actor: Actor, project: Project | None = None) -> str:
+    """A mark that differs whenever something has changed in the project, or in any."""
+    projects = visible_projects(actor).filter(pk=project.pk) if project else visible_projects(actor)
+    latest = Change.objects.filter(project=OuterRef("pk")).order_by("-pk").values("pk")[:1]
+
+    marks = projects.annotate(latest=Subquery(latest)).values_list("latest", flat=True)
+    return str(sum(filter(None, marks)))
+
+
+def timeline(actor: Actor, task: Task, *, limit: int | None) -> tuple[list[Entry], int]:
+    """A task's latest comments and changes, oldest first, and how many earlier ones there are."""
+    changes = changes_visible_to(actor).filter(subject_id=task.public_id)
+    shown = list(changes[:limit])
+
+    comment_ids = [each.values["comment"][1] for each in shown if "comment" in each.values]
+    comments = task.comments.in_bulk(comment_ids, field_name="public_id")
+    prefixes = visible_prefixes(actor)
+
+    entries = [
+        Entry(each, describe(each, prefixes), comments.get(each.values.get("comment", "__")[1]))
+        for each in reversed(shown)
+    ]
+    return entries, changes.count() - len(shown)
+
+
+def recent_activity(actor: Actor) -> list[Entry]:
+    changes = changes_visible_to(actor).filter(subject_type__in=["task", "initiative", "section"])
+    shown = list(changes[:RECENT_CHANGES])
+    subject_ids = [change.subject_id for change in shown]
+
+    tasks = visible_tasks(actor).filter(public_id__in=subject_ids)
+    initiatives = visible_initiatives(actor).filter(public_id__in=subject_ids)
+    sections = visible_initiatives(actor).filter(sections__public_id__in=subject_ids)
+    titles = {
+        **dict(tasks.values_list("public_id", "title")),
+        **dict(initiatives.values_list("public_id", "name")),
+        **dict(sections.values_list("sections__public_id", "sections__title")),
+    }
+
+    prefixes = visible_prefixes(actor)
+    return [
+        Entry(each, describe(each, prefixes), subject_title=titles.get(each.subject_id, ""))
+        for each in shown
+    ]

@@ -1,0 +1,50 @@
+"""A person's decisions: moving many tasks, accepting work and sending it back."""
+
+from accounts.actor import Actor
+from accounts.errors import Invalid
+from accounts.scopes import Scope
+from planning.access import access_task
+from planning.journal import writing
+from planning.models import Status
+from planning.services import comments, tasks
+
+MOST_AT_ONCE = 500
+
+
+def move_tasks(actor: Actor, *, task_ids: list[str], status: str) -> None:
+    """All of them or none."""
+    if not 0 < len(task_ids) <= MOST_AT_ONCE:
+        raise Invalid(f"Select from 1 to {MOST_AT_ONCE} tasks.")
+
+    with writing(actor):
+        for task_id in task_ids:
+            tasks.set_status(actor, task_id=task_id, status=status)
+
+
+def accept(actor: Actor, *, task_ids: list[str], comment: str = "") -> None:
+    with writing(actor):
+        for task_id in task_ids[:MOST_AT_ONCE]:
+            require_waiting(actor, task_id)
+            if comment.strip():
+                comments.add_comment(actor, task_id=task_id, content=comment)
+
+        move_tasks(actor, task_ids=task_ids, status=Status.DONE)
+
+
+def send_back(actor: Actor, *, task_id: str, comment: str) -> None:
+    if not comment.strip():
+        raise Invalid("Say what is missing, so that whoever takes the task up knows.")
+
+    with writing(actor):
+        require_waiting(actor, task_id)
+        comments.add_comment(actor, task_id=task_id, content=comment)
+        tasks.set_status(actor, task_id=task_id, status=Status.TODO)
+
+
+def require_waiting(actor: Actor, task_id: str) -> None:
+    """The page may be older than the task."""
+    actor.require(Scope.EDIT_TASKS)
+    task = access_task(actor, task_id)
+
+    if task.status != Status.USER_TESTING:
+        raise Invalid(f"{task.key} is {task.status}, not user-testing. Nothing was changed.")

@@ -1,0 +1,99 @@
+"""Changing one criterion, without touching what others have done to the rest."""
+
+import itertools
+
+from accounts.actor import Actor
+from accounts.errors import Invalid, NotFound, quoted, some_of
+from accounts.scopes import Scope
+from notifications.models import EventType
+from planning.access import access_task
+from planning.conflicts import BasedOn, check_unchanged
+from planning.journal import writing
+from planning.models import Criterion, Task
+from planning.services import criteria, tasks
+from planning.services.criteria import CRITERIA_LIMIT, CriterionInput, EvidenceInput, loosely
+
+
+def access_criterion(task: Task, criterion_id: str) -> Criterion:
+    known = criteria.criteria_of(task)
+
+    for criterion in known:
+        if loosely(criterion.key) == loosely(criterion_id):
+            return criterion
+
+    advice = f"Its criteria: {some_of(each.key for each in known)}." if known else "It has none."
+    raise NotFound(f"Criterion {quoted(criterion_id)} not found on {task.key}. {advice}")
+
+
+def get_criterion(actor: Actor, *, task_id: str, criterion_id: str) -> Criterion:
+    actor.require(Scope.VIEW_TASKS)
+    return access_criterion(access_task(actor, task_id), criterion_id)
+
+
+def as_they_are(task: Task) -> list[CriterionInput]:
+    return [{"id": key} for key in task.criteria.values_list("key", flat=True)]
+
+
+def add_criterion(actor: Actor, *, task_id: str, title: str) -> None:
+    with writing(actor):
+        listed = as_they_are(access_task(actor, task_id))
+        if len(listed) >= CRITERIA_LIMIT:
+            raise Invalid(f"A task can have at most {CRITERIA_LIMIT} criteria.")
+
+        taken = {loosely(each["id"]) for each in listed}
+        keys = (f"ac-{number}" for number in itertools.count(len(listed) + 1))
+        listed.append({"id": next(key for key in keys if key not in taken), "title": title})
+        tasks.update_task(actor, task_id=task_id, criteria=listed)
+
+
+def edit_criterion(
+    actor: Actor, *, task_id: str, criterion_id: str, based_on: BasedOn, **texts: str
+) -> None:
+    with writing(actor):
+        task = access_task(actor, task_id)
+        criterion = access_criterion(task, criterion_id)
+        check_unchanged(criterion, based_on)
+
+        edited: CriterionInput = {
+            "id": criterion.key,
+            "title": texts.get("title", criterion.title),
+            "description": texts.get("description", criterion.description),
+        }
+        listed = [edited if each["id"] == criterion.key else each for each in as_they_are(task)]
+        tasks.update_task(actor, task_id=task_id, criteria=listed)
+
+
+def remove_criterion(actor: Actor, *, task_id: str, criterion_id: str) -> None:
+    with writing(actor):
+        task = access_task(actor, task_id)
+        doomed = access_criterion(task, criterion_id)
+        rest = [each for each in as_they_are(task) if each["id"] != doomed.key]
+        tasks.update_task(actor, task_id=task_id, criteria=rest)
+
+
+def update_criterion(
+    actor: Actor,
+    *,
+    task_id: str,
+    criterion_id: str,
+    status: str = "",
+    test_refs: list[EvidenceInput] | None = None,
+) -> Criterion:
+    """Set its status and append evidence."""
+    actor.require(Scope.EDIT_TASKS)
+
+    with writing(actor) as journal:
+        task = access_task(actor, task_id)
+        criterion = access_criterion(task, criterion_id)
+        before = criteria.snapshot(criterion)
+
+        criterion.status = status or criterion.status
+        criterion.save(update_fields=["status"])
+        criteria.append_evidence(actor, criterion, test_refs or [])
+
+        criterion = access_criterion(task, criterion_id)
+        if (after := criteria.snapshot(criterion)) != before:
+            journal.record(task, "updated", {"criteria": [[before], [after]]})
+            journal.announce_task(task, EventType.TASK_UPDATED, fields=["criteria"])
+
+    return criterion

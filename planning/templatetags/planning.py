@@ -1,0 +1,42 @@
+import re
+
+from django import template
+from django.utils.html import format_html
+from django.utils.safestring import mark_safe
+
+from accounts.actor import Door
+from accounts.models import Member
+from planning.richtext import reading, showing
+
+register = template.Library()
+
+
+@register.filter
+def rich(text: str) -> str:
+    return mark_safe(showing.safe_html(text))
+
+
+@register.filter
+def excerpt(text: str, length: int) -> str:
+    return reading.excerpt(text, length)
+
+
+@register.filter
+def linked(text: str) -> str:
+    """A link if it is a web address, and otherwise text."""
+    if re.fullmatch(r"https?://\S+", text):
+        return format_html('<a href="{0}" rel="noopener noreferrer nofollow">{0}</a>', text)
+    return text
+
+
+@register.simple_tag
+def who(member: Member, door: str = "") -> str:
+    """A member's name, marked if an agent acted, a person's own included."""
+    is_agent = member.is_agent or door == Door.TOKEN
+    name = f"{member.name}'s agent" if door == Door.TOKEN else member.name
+
+    if is_agent:
+        return format_html(
+            '<span class="who">{} <span class="agent-mark">agent</span></span>', name
+        )
+    return format_html('<span class="who">{}</span>', name)

@@ -1,0 +1,70 @@
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.http import require_POST
+
+from accounts import web
+from accounts.actor import Actor
+from planning.access import access_initiative, access_project
+from planning.addresses import path_of
+from planning.forms.projects import InitiativeForm, NewInitiativeForm
+from planning.models import Status
+from planning.services import boards, initiatives, sections
+from planning.views.shared import edit_page, live_page
+
+
+@web.page
+def initiative_list(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
+    project = access_project(actor, slug)
+
+    if request.method == "POST":
+        fields = web.valid(NewInitiativeForm(request.POST))
+        initiative = initiatives.create_initiative(actor, project_slug=slug, **fields)
+        return web.go_to(actor, "initiative", initiative.public_id)
+
+    def gather() -> dict[str, Any]:
+        return {"initiatives": initiatives.initiatives_of(actor, project)}
+
+    return live_page(request, actor, "planning/initiatives.html", project, gather)
+
+
+@web.page
+def initiative_page(request: HttpRequest, actor: Actor, initiative_id: str) -> HttpResponse:
+    project = access_initiative(actor, initiative_id).project
+
+    def gather() -> dict[str, Any]:
+        initiative = initiatives.get_initiative(actor, initiative_id=initiative_id)
+        counts = initiatives.task_counts(actor, initiative)
+
+        return {
+            "initiative": initiative,
+            "rows": sections.side_by_side(sections.list_sections(actor, initiative)),
+            "counts": counts,
+            "done": counts.get(Status.DONE, 0),
+            "page": boards.task_list(actor, initiative_id=initiative_id),
+        }
+
+    return live_page(request, actor, "planning/initiative.html", project, gather)
+
+
+@web.page
+def edit(request: HttpRequest, actor: Actor, initiative_id: str) -> HttpResponse:
+    initiative = access_initiative(actor, initiative_id)
+    form = InitiativeForm(web.posted(request), initiative)
+
+    if form.is_valid():
+        with form.saving():
+            initiatives.update_initiative(actor, initiative_id=initiative_id, **form.edits())
+            return web.go_to(actor, "initiative", initiative.public_id)
+
+    back = path_of(actor.organization, initiative)
+    return edit_page(request, form, title="Edit the initiative", back=back)
+
+
+@require_POST
+@web.page
+def delete(request: HttpRequest, actor: Actor, initiative_id: str) -> HttpResponse:
+    initiative, detached = initiatives.delete_initiative(actor, initiative_id=initiative_id)
+    messages.success(request, f"{initiative.name} is deleted. Tasks kept: {detached}.")
+    return web.go_to(actor, "initiatives", initiative.project.slug)

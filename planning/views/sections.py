@@ -1,0 +1,71 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_POST
+
+from accounts import web
+from accounts.actor import Actor
+from planning.access import access_any_section, access_initiative
+from planning.addresses import path_of
+from planning.forms.texts import NewSectionForm, SectionForm
+from planning.models import SectionKind
+from planning.services import sections
+from planning.views.shared import edit_page
+
+
+@web.page
+def new(request: HttpRequest, actor: Actor, initiative_id: str) -> HttpResponse:
+    initiative = access_initiative(actor, initiative_id)
+    is_prd = request.GET.get("kind") != SectionKind.TECH_SPEC
+    form = NewSectionForm(web.posted(request))
+
+    if form.is_valid():
+        with web.refusals_on(form):
+            fields = form.cleaned_data | {"initiative_id": initiative_id}
+            if is_prd:
+                section, _ = sections.create_prd_section(actor, **fields)
+            else:
+                pair = request.GET.get("pair")
+                section = sections.create_tech_spec_section(actor, prd_section_id=pair, **fields)
+            return redirect(path_of(actor.organization, section))
+
+    title = f"New {'PRD' if is_prd else 'Tech Spec'} section in {initiative.name}"
+    return edit_page(request, form, title=title, back=path_of(actor.organization, initiative))
+
+
+@web.page
+def show(request: HttpRequest, actor: Actor, section_id: str) -> HttpResponse:
+    return redirect(path_of(actor.organization, access_any_section(actor, section_id)))
+
+
+@web.page
+def edit(request: HttpRequest, actor: Actor, section_id: str) -> HttpResponse:
+    section = access_any_section(actor, section_id)
+    form = SectionForm(web.posted(request), section)
+    back = path_of(actor.organization, section)
+
+    if form.is_valid():
+        with form.saving():
+            if "content" in (edits := form.edits()):
+                sections.update_section(actor, **sections.address_of(section), **edits)
+            return redirect(back)
+
+    title = f"Edit a {section.get_kind_display()} section of {section.initiative.name}"
+    return edit_page(request, form, title=title, back=back, pair=section.pair)
+
+
+@require_POST
+@web.page
+def move(request: HttpRequest, actor: Actor, section_id: str) -> HttpResponse:
+    sections.move_section(actor, section_id=section_id, is_upward="up" in request.POST)
+    return web.go_back(request, actor)
+
+
+@require_POST
+@web.page
+def delete(request: HttpRequest, actor: Actor, section_id: str) -> HttpResponse:
+    section = access_any_section(actor, section_id)
+    # An empty pair would be left as a blank row.
+    is_pair_blank = bool(section.pair and section.pair.is_empty and section.kind == SectionKind.PRD)
+
+    sections.delete_section(actor, **sections.address_of(section), delete_paired=is_pair_blank)
+    return web.go_back(request, actor)

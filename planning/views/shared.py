@@ -1,0 +1,74 @@
+"""What the planning pages share."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import render
+from django.views.decorators.http import require_POST
+
+from accounts import web
+from accounts.actor import Actor, Credential, Door
+from planning.access import access_task
+from planning.forms.texts import NewSectionForm
+from planning.models import Priority, Project, Status, TaskType
+from planning.services import history, projects
+
+CHOICES = {"statuses": Status.choices, "priorities": Priority.choices, "types": TaskType.choices}
+
+
+def live_page(
+    request: HttpRequest,
+    actor: Actor,
+    template: str,
+    project: Project | None,
+    gather: Callable[[], dict[str, Any]],
+) -> HttpResponse:
+    """A page that asks for itself every few seconds, and is sent only if something has changed."""
+    # Read first: a change made while the page is gathered then shows at the next asking.
+    mark = history.latest_change(actor, project)
+    if request.headers.get("X-Seen") == mark:
+        return HttpResponse(status=204)
+
+    return render(request, template, CHOICES | {"mark": mark, "project": project} | gather())
+
+
+def task_action(action: Callable[..., None]) -> Callable[..., HttpResponseBase]:
+    """A small form on a task's page, which leads back to it."""
+
+    @require_POST
+    @web.page
+    @wraps(action)
+    def view(request: HttpRequest, actor: Actor, key: str, **ids: str) -> HttpResponse:
+        action(request, actor, access_task(actor, key).key, **ids)
+        return web.go_back(request, actor)
+
+    return view
+
+
+def edit_page(
+    request: HttpRequest, form: forms.Form, *, title: str, back: str, **context: Any
+) -> HttpResponse:
+    template = context.pop("template", "planning/edit.html")
+    context |= {"form": form, "title": title, "back": back}
+    return render(request, template, context, status=web.status_of(form))
+
+
+@require_POST
+@web.page
+def preview(request: HttpRequest, actor: Actor) -> HttpResponse:
+    form = NewSectionForm(request.POST)
+    form.fields["content"].required = False
+    return render(request, "planning/parts/preview.html", web.valid(form))
+
+
+def navigation(request: HttpRequest) -> dict[str, Any]:
+    def visible_projects() -> list[Project]:
+        member = web.current_member(request)
+        return projects.overview(Actor(member, Credential(Door.BROWSER))) if member else []
+
+    # A function, so that only a template that shows the menu pays for it.
+    return {"project_menu": visible_projects}

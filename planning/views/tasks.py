@@ -1,0 +1,130 @@
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.http import require_POST
+
+from accounts import web
+from accounts.actor import Actor
+from accounts.errors import Invalid
+from planning.access import access_task
+from planning.addresses import path_of
+from planning.forms import tasks as forms
+from planning.forms.texts import TaskTextForm
+from planning.models import CriterionStatus, EvidenceStatus, EvidenceType, LinkType
+from planning.services import briefings, comments, history, links, media, review, tasks
+from planning.views.boards import filter_choices
+from planning.views.shared import edit_page, live_page, task_action
+
+TIMELINE_ENTRIES = 100
+
+
+@web.page
+def task_page(request: HttpRequest, actor: Actor, key: str) -> HttpResponse:
+    project = access_task(actor, key).project
+
+    def gather() -> dict[str, Any]:
+        briefing = briefings.get_briefing(actor, task_id=key)
+        task = briefing.task
+        limit = None if "whole" in request.GET else TIMELINE_ENTRIES
+        timeline, earlier = history.timeline(actor, task, limit=limit)
+
+        # Someone who has left stays the assignee of what they finished.
+        choices = filter_choices(project)
+        if task.assignee and task.assignee.public_id not in dict(choices["assignees"]):
+            choices["assignees"].append((task.assignee.public_id, task.assignee.name))
+
+        return choices | {
+            "task": task,
+            "criteria": briefing.criteria,
+            "criterion_statuses": CriterionStatus.choices,
+            "evidence_types": [(value, value) for value in EvidenceType.values],
+            "evidence_statuses": EvidenceStatus.choices,
+            "links": [(link, *link.seen_from(task)) for link in briefing.links],
+            "link_types": LinkType.values,
+            "files": media.media_of(task),
+            "timeline": timeline,
+            "earlier": earlier,
+        }
+
+    return live_page(request, actor, "planning/task.html", project, gather)
+
+
+@web.page
+def edit(request: HttpRequest, actor: Actor, key: str) -> HttpResponse:
+    task = access_task(actor, key)
+    form = TaskTextForm(web.posted(request), task)
+
+    if form.is_valid():
+        with form.saving():
+            tasks.update_task(actor, task_id=key, **form.edits())
+            return web.go_to(actor, "task", task.key)
+
+    return edit_page(
+        request, form, title=f"Edit {task.key}", back=path_of(actor.organization, task)
+    )
+
+
+@task_action
+def set_properties(request: HttpRequest, actor: Actor, key: str) -> None:
+    form = forms.PropertiesForm(request.POST)
+    web.valid(form)
+    given = form.given()
+
+    if status := given.pop("status", None):
+        tasks.set_status(actor, task_id=key, status=status)
+    tasks.update_task(actor, task_id=key, **given)
+
+
+@task_action
+def comment(request: HttpRequest, actor: Actor, key: str) -> None:
+    content = web.valid(forms.CommentForm(request.POST))["comment"]
+    comments.add_comment(actor, task_id=key, content=content)
+
+
+@task_action
+def decide(request: HttpRequest, actor: Actor, key: str) -> None:
+    content = web.valid(forms.CommentForm(request.POST))["comment"]
+
+    if "accept" in request.POST:
+        review.accept(actor, task_ids=[key], comment=content)
+        messages.success(request, "Accepted.")
+    else:
+        review.send_back(actor, task_id=key, comment=content)
+        messages.success(request, "Sent back.")
+
+
+@require_POST
+@web.page
+def delete(request: HttpRequest, actor: Actor, key: str) -> HttpResponse:
+    task = tasks.delete_task(actor, task_id=key)
+    messages.success(request, f"{task.key} is deleted.")
+    return web.go_to(actor, "board", task.project.slug)
+
+
+@task_action
+def link(request: HttpRequest, actor: Actor, key: str) -> None:
+    links.link_tasks(actor, task_id=key, **web.valid(forms.LinkForm(request.POST)))
+
+
+@task_action
+def unlink(request: HttpRequest, actor: Actor, key: str, link_id: str) -> None:
+    links.unlink_tasks(actor, task_id=key, link_id=link_id)
+
+
+@task_action
+def upload(request: HttpRequest, actor: Actor, key: str) -> None:
+    if "file" not in request.FILES:
+        raise Invalid("Choose a file.")
+
+    for file in request.FILES.getlist("file"):
+        media.attach_media(actor, task_id=key, upload=file)
+
+
+@task_action
+def change_media(request: HttpRequest, actor: Actor, key: str, media_id: str) -> None:
+    if "remove" in request.POST:
+        media.remove_media(actor, task_id=key, media_id=media_id)
+    else:
+        caption = web.valid(forms.CaptionForm(request.POST))["caption"]
+        media.set_caption(actor, task_id=key, media_id=media_id, caption=caption)

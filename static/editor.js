@@ -1,0 +1,46 @@
+// The Markdown editor: its toolbar, its preview, and a warning before unsaved text is left.
+import "./vendor/markdown-toolbar/index.js";
+import { csrfToken, isEdited } from "./live.js";
+
+const TABLE = "\n\n| Heading | Heading |\n| --- | --- |\n| Cell | Cell |\n\n";
+
+for (const editor of document.querySelectorAll(".editor")) {
+  const text = editor.querySelector("textarea");
+  let timer;
+  let latest = 0;
+
+  async function preview() {
+    const turn = ++latest;
+    const body = new URLSearchParams({ content: text.value, csrfmiddlewaretoken: csrfToken() });
+    const headers = { "HX-Request": "true" };
+    const answer = await fetch(editor.dataset.preview, { method: "POST", body, headers });
+    const content = await answer.text();
+    if (turn !== latest) return;
+
+    // The server has sanitised it.
+    const pane = editor.querySelector(".preview");
+    if (answer.ok && !answer.redirected) pane.innerHTML = content;
+    else pane.textContent = answer.status === 400 ? content : "No preview can be had.";
+  }
+
+  text.addEventListener("input", () => {
+    clearTimeout(timer);
+    timer = setTimeout(() => preview().catch(() => {}), 250);
+  });
+
+  editor.querySelector("[data-table]").addEventListener("click", () => {
+    text.focus();
+    // Unlike setting the value, this can be undone.
+    document.execCommand("insertText", false, TABLE);
+  });
+}
+
+let isSaving = false;
+document.addEventListener("submit", () => (isSaving = true));
+
+addEventListener("beforeunload", (event) => {
+  const form = document.querySelector(".editor").closest("form");
+  if (!isSaving && (isEdited(form) || form.querySelector(".error, .errorlist"))) {
+    event.preventDefault();
+  }
+});

@@ -1,0 +1,289 @@
+import base64
+import json
+
+import httpx2
+import pytest
+
+from tests.cast import PNG
+from tests.clients.node import HERE
+from tests.planning.test_richtext import HOSTILE
+from tests.support.browser import PHONE, expect, follow, heading, press
+from tests.support.needs import need
+
+AXE = HERE / "node_modules/axe-core/axe.min.js"
+
+SEND_FILE = """([type, name, content]) => {
+  const files = new DataTransfer();
+  files.items.add(new File([Uint8Array.fromBase64(content)], name));
+  const options = { bubbles: true, cancelable: true, dataTransfer: files, clipboardData: files };
+  document.body.dispatchEvent(new (type === "drop" ? DragEvent : ClipboardEvent)(type, options));
+}"""
+
+
+@pytest.fixture
+def agent(server, live):
+    return server.caller(live["apiKey"])
+
+
+@pytest.fixture
+def page(server, live, browsers):
+    page = browsers.signed_in(
+        server, live["email"], base_url=server.url, viewport={"width": 1500, "height": 900}
+    )
+    page.on("dialog", lambda dialog: dialog.accept())
+    return page
+
+
+def card(page, status, key):
+    return page.locator(f"#column-{status} #task-{key}")
+
+
+def test_from_prd_to_accepted_work(page, agent):
+    page.goto("/projects/")
+    page.get_by_label("Name").fill("Web Shop")
+    press(page, "Create project")
+    board = page.context.new_page()
+    board.goto("/projects/web-shop/")
+
+    follow(page, "Initiatives")
+    page.get_by_label("New initiative").fill("Checkout")
+    press(page, "Create")
+    follow(page, "Add a PRD section")
+    page.get_by_label("Content").fill("## Guests\n\nThey pay ")
+    page.get_by_role("button", name="Bold").click()
+    page.keyboard.type("at once")
+    expect(page.locator(".preview strong")).to_have_text("at once")
+    press(page, "Save")
+    heading(page, "Guests")
+
+    spec = agent.call("get_initiative", name="checkout")
+    assert "They pay **at once**" in spec
+    initiative = spec.split("id: ")[1].split()[0]
+    task = agent.new_task(
+        "Let guests pay", projectSlug="web-shop", status="todo", initiativeId=initiative
+    )
+
+    expect(card(board, "todo", task)).to_be_visible()
+    for status in ["in-progress", "blocked", "user-testing"]:
+        agent.call("update_task_status", taskId=task, status=status)
+        expect(card(board, status, task)).to_be_visible()
+
+    follow(board, "Let guests pay")
+    large_image = PNG + bytes(5 * 1024 * 1024)
+    board.set_input_files(
+        "#files", {"name": "shot.png", "mimeType": "image/png", "buffer": large_image}
+    )
+    expect(board.locator(".files img")).to_have_js_property("naturalWidth", 1)
+
+    [file] = json.loads(agent.call("get_task_media", taskId=task))
+    assert httpx2.get(file["url"]).content == large_image
+
+    press(board, "Accept")
+    expect(board.get_by_label("Status", exact=True)).to_have_value("done")
+    expect(page.get_by_text("1 of 1 tasks done")).to_be_visible()
+
+
+def test_live_updates_leave_typing_and_ticks_alone(page, agent):
+    ticked = agent.new_task("Ticked")
+    page.goto("/projects/mission-control/")
+    page.get_by_label(f"Select {ticked}").check()
+    page.get_by_label("New task", exact=True).press_sequentially("Half a tho")
+
+    agent.call("update_task_status", taskId=ticked, status="todo")
+    expect(card(page, "todo", ticked)).to_be_visible()
+    expect(page.get_by_label(f"Select {ticked}")).to_be_checked()
+
+    page.keyboard.type("ught\n")
+    expect(card(page, "todo", "MC-002")).to_contain_text("Half a thought")
+    expect(page.get_by_label("New task", exact=True)).to_have_value("")
+    expect(page.get_by_label("New task", exact=True)).to_be_focused()
+
+
+def test_moving_by_drag_by_keyboard_and_many_at_once(page, agent):
+    first, second = agent.new_task("First"), agent.new_task("Second")
+    page.goto("/projects/mission-control/")
+
+    card(page, "backlog", first).drag_to(page.locator("#column-user-testing"))
+    expect(page.get_by_role("status")).to_contain_text(f"{first} moved to user-testing")
+
+    page.get_by_role("link", name="Second").focus()
+    for _ in range(4):
+        page.keyboard.press("Shift+ArrowRight")
+    expect(page.get_by_role("status")).to_contain_text(f"{second} moved to user-testing")
+
+    for key in ["x", "ArrowDown", "x"]:
+        page.keyboard.press(key)
+    press(page, "Accept")
+
+    expect(page.locator("#column-done .task")).to_have_count(2)
+    expect(page.locator("#bulk")).to_be_hidden()
+    assert "2 tasks" in agent.call("list_tasks", status="done")
+
+
+def test_search_stays_in_the_url_and_live(page, agent):
+    agent.new_task("Apples")
+    agent.new_task("Pears")
+    page.goto("/projects/mission-control/list")
+
+    page.keyboard.press("/")
+    page.keyboard.type("appl")
+    expect(page.locator(".task")).to_have_count(1)
+    assert "q=appl" in page.url
+
+    agent.new_task("More pears")
+    agent.new_task("More apples")
+    expect(page.locator(".task .title")).to_have_text(["More apples", "Apples"])
+
+
+def test_working_on_a_task_page(page, agent):
+    task, other = agent.new_task(), agent.new_task()
+    page.goto(f"/tasks/{task}/")
+    page.get_by_label("Comment").fill("A draft")
+
+    page.get_by_label("Priority").select_option("high")
+    page.get_by_label("Assignee").select_option(label="First agent")
+    page.get_by_label("New criterion").fill("It works")
+    press(page, "Add criterion")
+    page.get_by_label("Status of ac-1").select_option("passed")
+    page.get_by_text("Add evidence").click()
+    page.get_by_label("Evidence", exact=True).fill("Saw it")
+    press(page, "Record")
+
+    page.get_by_label("Key of the other task").fill("MC-404")
+    press(page, "Link")
+    expect(page.get_by_role("status")).to_contain_text("not found")
+    expect(page.get_by_label("Key of the other task")).to_have_value("MC-404")
+    page.get_by_label("Key of the other task").fill(other)
+    press(page, "Link")
+
+    for way in ["drop", "paste"]:
+        page.evaluate(SEND_FILE, [way, f"{way}.png", base64.b64encode(PNG).decode()])
+        expect(page.get_by_role("img", name=f"{way}.png")).to_be_visible()
+
+    page.get_by_label("Comment").press("Control+Enter")
+    expect(page.locator(".timeline .prose")).to_have_text("A draft")
+
+    stored = agent.call("get_task", taskId=task)
+    for part in ["priority: high", "First agent", "ac-1 [passed]", "Saw it", f"blocks {other}"]:
+        assert part in stored
+
+    agent.call("update_task", taskId=task, priority="low")
+    expect(page.get_by_label("Priority")).to_have_value("low")
+
+    press(page, "Delete task")
+    expect(page.locator(".task")).to_have_count(1)
+
+
+def every_page(live, task, initiative, section):
+    project, agent = "/projects/mission-control/", f"/settings/agents/{live['agentId']}"
+    return [
+        *[
+            "/",
+            "/projects/",
+            project,
+            f"{project}list",
+            f"{project}initiatives",
+            f"{project}settings",
+        ],
+        *[f"/tasks/{task}/", f"/tasks/{task}/edit", f"/tasks/{task}/criterion/edit?id=a"],
+        *[f"/initiatives/{initiative}/{page}" for page in ["", "edit", "sections/new"]],
+        f"/sections/{section}/edit",
+        *[
+            f"/settings{tab}"
+            for tab in ["", "/profile", "/teams", "/members", "/agents", "/agents/new"]
+        ],
+        *[f"{agent}{tab}" for tab in ["", "/access", "/manifest", "/events"]],
+        *["/waitlist", "/link/unknown", "/nowhere", "/mcp/authorize"],
+    ]
+
+
+def fill_with(agent, text):
+    line = text[:500]
+    initiative = agent.new_initiative(line, description=text)
+    section = agent.create("create_prd_section", initiativeId=initiative, content=text)
+
+    evidence = [{"type": "pr", "ref": "javascript:alert(1)"}, {"type": "pr", "ref": line}]
+    criteria = [
+        {"id": "a", "title": line, "description": text, "testRefs": evidence},
+        {"id": line[:100]},
+    ]
+    new = {
+        "description": text,
+        "initiativeId": initiative,
+        "assigneeId": "me",
+        "priority": "critical",
+    }
+    task = agent.new_task(line, status="user-testing", acceptanceCriteriaSections=criteria, **new)
+
+    agent.call("add_comment", taskId=task, content=text)
+    agent.call("link_tasks", taskId=task, linkedTaskId=agent.new_task(line))
+    return task, initiative, section
+
+
+def test_hostile_text_stays_inert_everywhere(page, agent, live):
+    text = "\n\n".join(HOSTILE)
+    line = " ".join(HOSTILE[:3] + HOSTILE[-1:])
+    things = fill_with(agent, text)
+
+    forms = {
+        "/settings/profile": {"Your name": line},
+        f"/settings/agents/{live['agentId']}/access": {"Name": line},
+        f"/settings/agents/{live['agentId']}/manifest": {
+            "Role": line,
+            "Standing instructions": text,
+        },
+        "/projects/mission-control/settings": {
+            "Name": line,
+            "Description": text,
+            "Repository URL": "javascript:alert(1)",
+        },
+    }
+    for url, fields in forms.items():
+        page.goto(url)
+        for label, value in fields.items():
+            page.get_by_label(label, exact=True).fill(value)
+        press(page, "Save")
+        expect(page.locator(".note.success")).to_be_visible()
+
+    page.goto(f"/tasks/{things[0]}/")
+    page.evaluate(SEND_FILE, ["drop", line.replace("/", ""), base64.b64encode(PNG).decode()])
+    page.get_by_placeholder("Caption").fill(line)
+    page.keyboard.press("Tab")
+    expect(page.locator(".files img")).to_have_attribute("alt", line)
+
+    active = "[onerror], [onload], [onclick], [onmouseover], [href*='script:' i], "
+    active += "script:not([src]), .prose form"
+
+    for url in every_page(live, *things):
+        policy = page.goto(url).headers["content-security-policy"]
+        assert "default-src 'self'" in policy
+        assert "unsafe" not in policy
+        assert page.locator(active).count() == 0, url
+
+
+@pytest.mark.parametrize(
+    ("scheme", "device"), [("light", {}), ("dark", PHONE)], ids=["desk", "phone"]
+)
+def test_every_page_is_accessible_and_fits(server, live, agent, browsers, scheme, device):
+    need(AXE.exists(), "axe-core (run `make clients`)")
+    table, code = "| a | b |\n| - | - |\n| 1 | 2 |", f"```\n{'x ' * 90}\n```"
+    text = f"## Title\n\n{'long' * 40} [link](/)\n\n{table}\n\n{code}"
+    things = fill_with(agent, text)
+
+    page = browsers.signed_in(
+        server, live["email"], base_url=server.url, color_scheme=scheme, **device
+    )
+    problems = []
+
+    for url in every_page(live, *things):
+        page.goto(url)
+        page.evaluate(AXE.read_text())
+
+        for violation in page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]:
+            if violation["impact"] in ("serious", "critical"):
+                problems.append((url, violation["id"], violation["nodes"][0]["html"][:200]))
+
+        if page.evaluate("document.documentElement.scrollWidth") > page.viewport_size["width"]:
+            problems.append((url, "wider than the screen"))
+
+    assert not problems, "\n".join(map(str, problems))
