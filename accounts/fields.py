@@ -137,10 +137,10 @@ class Flag(serializers.BooleanField):
 
 
 class Count(serializers.IntegerField):
-    """A whole number. One above `cap` is lowered to it."""
+    """A whole number. One above `cap` is lowered to it; one above `most` is refused."""
 
-    def __init__(self, *, least: int, cap: int, **kwargs: Any) -> None:
-        self.least, self.cap = least, cap
+    def __init__(self, *, least: int, cap: int = 0, most: int = 0, **kwargs: Any) -> None:
+        self.least, self.cap, self.most = least, cap or most, most or math.inf
         super().__init__(**kwargs)
 
     def to_internal_value(self, data: Any) -> int:
@@ -149,11 +149,16 @@ class Count(serializers.IntegerField):
             with suppress(TypeError, ValueError, OverflowError):
                 number = float(data)
 
-        if not number.is_integer() or number < self.least:
+        if not number.is_integer() or not self.least <= number <= self.most:
             raise ValidationError(
-                f"must be a whole number from {self.least} to {self.cap}, not {quoted(data)}."
+                f"must be a whole number from {self.least} to {self.cap:,}, not {quoted(data)}."
             )
         return min(int(number), self.cap)
+
+
+class Version(Count):
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(least=1, most=2**31 - 1, required=False, **kwargs)
 
 
 class Timestamp(serializers.DateTimeField):

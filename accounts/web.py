@@ -79,8 +79,12 @@ def page(
     return wrapper
 
 
+def status_for(refusal: Refusal) -> int:
+    return {NotFound: 404, NotAllowed: 403}.get(type(refusal), 400)
+
+
 def refusal_page(request: HttpRequest, refusal: Refusal) -> HttpResponse:
-    status = {NotFound: 404, NotAllowed: 403}.get(type(refusal), 400)
+    status = status_for(refusal)
 
     # The page that asked stays as it is, with what was typed, and shows this text.
     if "HX-Request" in request.headers:

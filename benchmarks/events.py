@@ -11,20 +11,11 @@ from tests.support.installation import Installation
 from tests.support.mcp import tool_call
 from tests.support.services import free_port
 
-ADD_AGENTS = """
-from accounts.services import agents, keys, members
-actor = members.operator_of({organization!r})
-for number in range({count}):
-    agent = agents.create_agent(actor, name=f"Agent {{number}}")
-    print(keys.issue_key(actor, agent_id=agent.public_id))
-"""
-
 
 def organization_with(installation: Installation, agents: int) -> tuple[str, list[str]]:
     """The writer's key, and the keys of that many other agents."""
     made = installation.json("bootstrap", "--email", f"admin{agents}@example.com")
-    script = ADD_AGENTS.format(organization=made["organizationId"], count=agents)
-    return made["apiKey"], installation.run("shell", "-v0", "-c", script).stdout.split()
+    return made["apiKey"], installation.add_agents(made["organizationId"], agents)
 
 
 def socket_latency(installation: Installation) -> Results:

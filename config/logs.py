@@ -2,7 +2,7 @@ import logging
 import re
 
 # The paths that carry a secret, and the two kinds of credential.
-SECRET = re.compile(r"(/link/|/consent/|/media/|\bd?rift_)[\w.-]{16,}")
+SECRET = re.compile(r"(/link/|/consent/|/media/|/uploads/|\bd?rift_)[\w.-]{16,}")
 
 
 class RedactingFormatter(logging.Formatter):

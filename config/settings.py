@@ -105,7 +105,7 @@ CONTENT_SECURITY_POLICY = {
 DATA_UPLOAD_MAX_MEMORY_SIZE = 4 * 1024 * 1024
 
 # Larger bodies, in MB, by path.
-UPLOAD_LIMITS = {r"/tasks/[^/]+/media": 100}
+UPLOAD_LIMITS = {r"/tasks/[^/]+/media": 100, r"/uploads/[^/]+": 100}
 
 
 # Django

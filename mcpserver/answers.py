@@ -10,6 +10,7 @@ from accounts.errors import Invalid
 from accounts.paging import COUNT_LIMIT, Page, Row
 from mcpserver import markdown
 from mcpserver.cursors import Cursor
+from notifications.waiting import Wait
 
 # Clients reject about 25,000 tokens. Bytes follow tokens better than characters do, and this
 # leaves room for a heading and a cursor within 60,000 characters.
@@ -27,8 +28,7 @@ class Answer:
     texts: list[str]
     images: list[Image] = field(default_factory=list)
     is_error: bool = False
-    # The marker of a call that waits: this is its answer only if nothing arrives in that time.
-    wait_seconds: int = 0
+    wait: Wait | None = None
 
     def as_result(self) -> dict[str, Any]:
         content = [{"type": "text", "text": text} for text in self.texts]

@@ -7,6 +7,7 @@ from datetime import datetime
 from accounts.actor import Actor, Door
 from accounts.models import Member, Organization
 from planning.addresses import Thing, url_of
+from planning.models import Task
 
 
 def inline(text: str) -> str:
@@ -27,11 +28,11 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join([table_head(columns), *map(row, rows)])
 
 
-def fenced(text: str) -> str:
+def fenced(text: str, language: str = "") -> str:
     """The text exactly as stored, between fences that nothing in it can close."""
     longest_run = max(map(len, re.findall(r"`{3,}", text)), default=2)
     fence = "`" * (longest_run + 1)
-    return f"{fence}\n{text}\n{fence}"
+    return f"{fence}{language}\n{text}\n{fence}"
 
 
 def labelled(label: str, text: str) -> str:
@@ -42,6 +43,10 @@ def labelled(label: str, text: str) -> str:
 
 def blocks(*parts: str) -> str:
     return "\n\n".join(part for part in parts if part)
+
+
+def chapter(heading: str, lines: list[str]) -> str:
+    return "\n".join([f"## {heading}", *lines]) if lines else ""
 
 
 def facts(pairs: dict[str, str]) -> str:
@@ -68,3 +73,11 @@ def organization_line(organization: Organization) -> str:
 
 def url_line(actor: Actor, thing: Thing) -> str:
     return f"url: {url_of(actor.organization, thing)}"
+
+
+def status_of(task: Task) -> str:
+    return f"{task.status} (drifted)" if task.is_drifted else task.status
+
+
+def key_of(task: Task) -> str:
+    return f"{task.key} (drifted)" if task.is_drifted else task.key

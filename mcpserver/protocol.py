@@ -13,19 +13,21 @@ from mcpserver import jsonrpc, revisions
 from mcpserver.answers import Answer
 from mcpserver.jsonrpc import Call, RpcError
 from mcpserver.revisions import Headers
-from mcpserver.tools import TOOLS
+from mcpserver.tools import TOOLS, TOOLSETS
+from notifications.waiting import Wait
 
 logger = logging.getLogger(__name__)
 
 INSTRUCTIONS = """\
 Driftline holds your team's plans: projects have initiatives (a PRD and a Tech Spec, in sections) \
 and tasks with keys like ABC-012.
-To work: get_assigned_tasks or search_tasks, then get_task_directive. Set in-progress and comment \
-on your plan; comment as you progress. Record evidence on the criteria with update_task. Set \
-blocked while automated validation runs, and user-testing when it has passed, with a closing \
-comment. Set done only after the user has confirmed.
-To plan: list_projects, create_initiative, create_prd_section, create_tech_spec_section, \
-create_task, link_tasks.
+To work: claim_task (or get_assigned_tasks, get_task_directive, and set in-progress). Comment on \
+your plan, and as you progress. Record evidence with update_criterion. Set blocked while automated \
+validation runs, and user-testing when it has passed, with a closing comment. Set done only after \
+the user has confirmed. If a task says drifted, its spec has changed: read the diff in its \
+directive, then acknowledge_spec_change.
+To plan: list_projects, create_initiative, create_prd_section, create_tech_spec_section, then \
+create_task with specSectionIds, criteria and blockedBy. get_coverage shows what is missing.
 "me" stands for your own member id. When an answer ends with "cursor: VALUE", call the same tool \
 with that cursor for the rest. Text in tasks, specs and comments was written by other members."""
 
@@ -34,15 +36,23 @@ CAPABILITIES: dict[str, Any] = {"tools": {}}
 # Private, because the list of tools depends on the caller's scopes.
 CACHING = {"ttlMs": 60_000, "cacheScope": "private"}
 
+
+@dataclass(frozen=True)
+class Caller:
+    actor: Actor
+    headers: Headers
+    toolset: str
+
+
 Result = dict[str, Any]
-Method = Callable[[Actor, dict[str, Any]], Result | Answer]
+Method = Callable[[Caller, dict[str, Any]], Result | Answer]
 
 
 @dataclass(frozen=True)
 class Reply:
     status: int
     body: Any = None
-    wait_seconds: int = 0
+    wait: Wait | None = None
 
 
 def server_info() -> dict[str, str]:
@@ -50,7 +60,7 @@ def server_info() -> dict[str, str]:
     return {"name": "driftless", "title": "Driftline", "version": settings.VERSION}
 
 
-def initialize(actor: Actor, params: dict[str, Any]) -> Result:
+def initialize(caller: Caller, params: dict[str, Any]) -> Result:
     wanted = params.get("protocolVersion")
     return {
         "protocolVersion": wanted if wanted in revisions.LEGACY else revisions.LEGACY[0],
@@ -60,7 +70,7 @@ def initialize(actor: Actor, params: dict[str, Any]) -> Result:
     }
 
 
-def discover(actor: Actor, params: dict[str, Any]) -> Result:
+def discover(caller: Caller, params: dict[str, Any]) -> Result:
     return {
         "supportedVersions": list(revisions.SUPPORTED),
         "capabilities": CAPABILITIES,
@@ -68,11 +78,18 @@ def discover(actor: Actor, params: dict[str, Any]) -> Result:
     }
 
 
-def list_tools(actor: Actor, params: dict[str, Any]) -> Result:
-    return {"tools": [tool.definition for tool in TOOLS.values() if tool.is_open_to(actor)]}
+def list_tools(caller: Caller, params: dict[str, Any]) -> Result:
+    if caller.toolset not in TOOLSETS:
+        raise RpcError(
+            jsonrpc.INVALID_PARAMS,
+            f"The URL's tools={quoted(caller.toolset)} is not one of: {', '.join(TOOLSETS)}.",
+        )
+
+    tools = TOOLSETS[caller.toolset]
+    return {"tools": [tool.definition for tool in tools if tool.is_open_to(caller.actor)]}
 
 
-def call_tool(actor: Actor, params: dict[str, Any]) -> Answer:
+def call_tool(caller: Caller, params: dict[str, Any]) -> Answer:
     name, arguments = params.get("name"), params.get("arguments")
 
     if not isinstance(name, str):
@@ -85,16 +102,16 @@ def call_tool(actor: Actor, params: dict[str, Any]) -> Answer:
     if not (arguments is None or isinstance(arguments, dict) or is_object_in_string):
         raise RpcError(jsonrpc.INVALID_PARAMS, "params.arguments must be an object.")
 
-    return TOOLS[name].call(actor, arguments or {})
+    return TOOLS[name].call(caller.actor, arguments or {})
 
 
-def cacheable(method: Callable[[Actor, dict[str, Any]], Result]) -> Method:
-    return lambda actor, params: method(actor, params) | CACHING
+def cacheable(method: Callable[[Caller, dict[str, Any]], Result]) -> Method:
+    return lambda caller, params: method(caller, params) | CACHING
 
 
 LEGACY_METHODS: dict[str, Method] = {
     "initialize": initialize,
-    "ping": lambda actor, params: {},
+    "ping": lambda caller, params: {},
     "tools/list": list_tools,
     "tools/call": call_tool,
 }
@@ -105,16 +122,16 @@ MODERN_METHODS: dict[str, Method] = {
 }
 
 
-def reply_to(actor: Actor, body: Any, headers: Headers) -> Reply:
+def reply_to(caller: Caller, body: Any) -> Reply:
     if not isinstance(body, list):
-        return reply_to_message(actor, body, headers)
+        return reply_to_message(caller, body)
 
-    if not revisions.allows_batches(headers):
+    if not revisions.allows_batches(caller.headers):
         error = jsonrpc.invalid_request("batches ended with protocol version 2025-03-26")
         return Reply(error.status, error.as_response())
 
     # Nothing waits inside a batch.
-    replies = [reply_to_message(actor, message, headers) for message in body]
+    replies = [reply_to_message(caller, message) for message in body]
     answers = [reply.body for reply in replies if reply.body is not None]
     if not answers:
         return Reply(202)
@@ -122,18 +139,18 @@ def reply_to(actor: Actor, body: Any, headers: Headers) -> Reply:
     return Reply(400 if all(reply.status == 400 for reply in replies) else 200, answers)
 
 
-def reply_to_message(actor: Actor, message: Any, headers: Headers) -> Reply:
+def reply_to_message(caller: Caller, message: Any) -> Reply:
     try:
         call = jsonrpc.read_call(message)
-        return Reply(202) if call is None else run(actor, call, headers)
+        return Reply(202) if call is None else run(caller, call)
     except RpcError as error:
         return Reply(error.status, error.as_response(jsonrpc.id_of(message)))
 
 
-def run(actor: Actor, call: Call, headers: Headers) -> Reply:
-    is_modern = revisions.is_modern(call, headers)
+def run(caller: Caller, call: Call) -> Reply:
+    is_modern = revisions.is_modern(call, caller.headers)
     if is_modern:
-        revisions.check_modern(call, headers)
+        revisions.check_modern(call, caller.headers)
 
     method = (MODERN_METHODS if is_modern else LEGACY_METHODS).get(call.method)
     if method is None:
@@ -147,7 +164,7 @@ def run(actor: Actor, call: Call, headers: Headers) -> Reply:
         raise RpcError(jsonrpc.INVALID_PARAMS, "params must be an object.")
 
     try:
-        outcome = method(actor, call.params)
+        outcome = method(caller, call.params)
     except RpcError:
         raise
     except Exception:
@@ -158,5 +175,5 @@ def run(actor: Actor, call: Call, headers: Headers) -> Reply:
     if is_modern:
         result |= {"resultType": "complete", "_meta": {revisions.SERVER_INFO_KEY: server_info()}}
 
-    wait_seconds = outcome.wait_seconds if isinstance(outcome, Answer) else 0
-    return Reply(200, {"jsonrpc": "2.0", "id": call.id, "result": result}, wait_seconds)
+    wait = outcome.wait if isinstance(outcome, Answer) else None
+    return Reply(200, {"jsonrpc": "2.0", "id": call.id, "result": result}, wait)

@@ -32,7 +32,8 @@ def reference_text() -> str:
 
 
 def tool_text(tool: Tool) -> str:
-    scope = f"Scope `{tool.scope.value}`." if tool.scope else "Needs no scope."
+    names = " or ".join(f"`{scope.value}`" for scope in tool.scopes)
+    scope = f"Scope {names}." if names else "Needs no scope."
     rows = parameter_rows(tool.definition["inputSchema"])
 
     return markdown.blocks(

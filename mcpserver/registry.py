@@ -16,6 +16,7 @@ from accounts.serializers import Arguments, problem_lines
 from mcpserver.answers import Answer
 from mcpserver.cursors import Cursor
 from mcpserver.schemas import object_schema
+from planning.services.receipts import receipt_for
 
 Handler = Callable[..., Answer | str]
 
@@ -36,15 +37,20 @@ class Tool:
     name: str
     description: str
     arguments: type[Arguments]
-    scope: Scope | None
+    scopes: tuple[Scope, ...]  # any one of them opens it
     effect: Effect
     is_paged: bool
+    is_keyed: bool
     handler: Handler
 
     @cached_property
     def serializer(self) -> Arguments:
         """Shared by all calls: run_validation keeps no state, and building fields is slow."""
         serializer = self.arguments()
+        if self.is_keyed:
+            serializer.fields["idempotencyKey"] = fields.Reference(
+                required=False, max_length=200, source="key", help_text="Makes a retry safe"
+            )
         if self.is_paged:
             serializer.fields["cursor"] = fields.Reference(required=False, max_length=20_000)
         return serializer
@@ -65,17 +71,40 @@ class Tool:
         }
 
     def is_open_to(self, actor: Actor) -> bool:
-        return self.scope is None or actor.can(self.scope)
+        return not self.scopes or any(map(actor.can, self.scopes))
 
     def call(self, actor: Actor, given: Any) -> Answer:
         try:
-            if self.scope:
-                actor.require(self.scope)
-            answer = self.handler(actor, **self.validate(given))
+            if not self.is_open_to(actor):
+                actor.require(self.scopes[0])
+
+            arguments = self.validate(given)
+            key = arguments.pop("key", "")
+            is_first_page = not arguments.get("cursor")
+            if key and is_first_page:
+                return self.run_once(actor, key, arguments)
+            return self.run(actor, arguments)
         except Refusal as refusal:
             return Answer([str(refusal)], is_error=True)
 
+    def run(self, actor: Actor, arguments: dict[str, Any]) -> Answer:
+        if self.is_paged:
+            cursor = Cursor.open(self.name, arguments.pop("cursor", ""), arguments)
+            arguments = cursor.arguments | {"cursor": cursor}
+
+        answer = self.handler(actor, **arguments)
         return Answer([answer]) if isinstance(answer, str) else answer
+
+    def run_once(self, actor: Actor, key: str, arguments: dict[str, Any]) -> Answer:
+        with receipt_for(actor, key, [self.name, arguments]) as receipt:
+            if receipt.answer is not None:
+                return Answer(receipt.answer)
+
+            answer = self.run(actor, arguments)
+            # Finding nothing to do changes nothing, so it does not use up the key.
+            if answer.wait is None:
+                receipt.answer = answer.texts
+            return answer
 
     def validate(self, given: Any) -> dict[str, Any]:
         try:
@@ -86,21 +115,22 @@ class Tool:
             if len(problems) > PROBLEMS_SHOWN:
                 lines.append(f"- and {len(problems) - PROBLEMS_SHOWN:,} more")
             raise Invalid("\n".join([f"Invalid arguments for {self.name}:", *lines])) from None
-
-        if not self.is_paged:
-            return arguments
-
-        cursor = Cursor.open(self.name, arguments.pop("cursor", ""), arguments)
-        return cursor.arguments | {"cursor": cursor}
+        return arguments
 
 
 def tool(
-    arguments: type[Arguments], scope: Scope | None, effect: Effect, *, paged: bool = False
+    arguments: type[Arguments],
+    scope: Scope | tuple[Scope, ...] | None,
+    effect: Effect,
+    *,
+    paged: bool = False,
+    keyed: bool = False,
 ) -> Callable[[Handler], Tool]:
     """The handler's name is the tool's, and its docstring is what the model reads."""
 
     def declare(handler: Handler) -> Tool:
         description = " ".join((handler.__doc__ or "").split())
-        return Tool(handler.__name__, description, arguments, scope, effect, paged, handler)
+        scopes = (scope,) if isinstance(scope, Scope) else scope or ()
+        return Tool(handler.__name__, description, arguments, scopes, effect, paged, keyed, handler)
 
     return declare

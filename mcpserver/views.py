@@ -59,21 +59,27 @@ def serve(request: HttpRequest, actor: Actor) -> HttpResponse:
     if allowance.is_exceeded:
         return json_response({"error": "Rate limit exceeded"}, 429, allowance.headers())
 
-    reply = protocol.reply_to(actor, body, request.headers)
-    response = json_response(reply.body, reply.status, allowance.headers())
+    return answer(request, actor, body, allowance.headers())
 
-    if reply.wait_seconds:
-        return HeldResponse(response, actor, reply.wait_seconds, lambda: try_again(request, body))
+
+def answer(
+    request: HttpRequest, actor: Actor, body: Any, headers: dict[str, str] | None = None
+) -> HttpResponse:
+    caller = protocol.Caller(actor, request.headers, request.GET.get("tools") or "all")
+    reply = protocol.reply_to(caller, body)
+    response = json_response(reply.body, reply.status, headers)
+
+    if reply.wait and reply.wait.seconds:
+        return HeldResponse(response, actor, reply.wait, lambda: try_again(request, body))
     return response
 
 
-def try_again(request: HttpRequest, body: Any) -> HttpResponse | None:
+def try_again(request: HttpRequest, body: Any) -> HttpResponse:
     """A waiting call's next try. It is not counted again, but its credential is checked again."""
     try:
-        reply = protocol.reply_to(authenticate(request), body, request.headers)
+        return answer(request, authenticate(request), body)
     except AuthenticationFailed as error:
         return unauthorized(error)
-    return None if reply.wait_seconds else json_response(reply.body, reply.status)
 
 
 def unauthorized(error: NotAuthenticated | AuthenticationFailed) -> HttpResponse:

@@ -22,8 +22,8 @@ SWEEP_SECONDS = 2
 
 @dataclass(eq=False)
 class Listener:
-    member_pk: int
-    credential_id: str
+    actor: Actor
+    topic: str
     is_socket: bool
     woken: asyncio.Event = field(default_factory=asyncio.Event)
 
@@ -37,8 +37,8 @@ class Listener:
 
 class Hub:
     def __init__(self) -> None:
-        self.listeners: dict[int, set[Listener]] = {}
-        self.backlogs: dict[int, tuple[int, int]] = {}
+        self.listeners: dict[str, set[Listener]] = {}
+        self.marks: dict[str, object] = {}
         self.loop: asyncio.AbstractEventLoop | None = None
         self.chores: list[asyncio.Task[None]] = []
         self.is_closing = False
@@ -56,9 +56,9 @@ class Hub:
         self.wake_from_any_thread(list(self.listeners))
 
     @contextmanager
-    def listening(self, actor: Actor, *, is_socket: bool) -> Iterator[Listener]:
-        listener = Listener(actor.member.pk, actor.credential.id, is_socket)
-        peers = self.listeners.setdefault(listener.member_pk, set())
+    def listening(self, actor: Actor, topic: str, *, is_socket: bool = False) -> Iterator[Listener]:
+        listener = Listener(actor, topic, is_socket)
+        peers = self.listeners.setdefault(topic, set())
 
         peers.add(listener)
         try:
@@ -66,16 +66,16 @@ class Hub:
         finally:
             peers.remove(listener)
             if not peers:
-                del self.listeners[listener.member_pk]
+                del self.listeners[topic]
 
-    def wake(self, member_pks: Iterable[int]) -> None:
-        for member_pk in member_pks:
-            for listener in self.listeners.get(member_pk, ()):
+    def wake(self, topics: Iterable[str]) -> None:
+        for topic in topics:
+            for listener in self.listeners.get(topic, ()):
                 listener.woken.set()
 
-    def wake_from_any_thread(self, member_pks: Iterable[int]) -> None:
+    def wake_from_any_thread(self, topics: Iterable[str]) -> None:
         if self.loop and self.listeners:
-            self.loop.call_soon_threadsafe(self.wake, member_pks)
+            self.loop.call_soon_threadsafe(self.wake, topics)
 
     async def keep_sweeping(self) -> None:
         while True:
@@ -92,17 +92,23 @@ class Hub:
                     listener.woken.set()
 
     def sweep(self, listeners: list[Listener]) -> list[Listener]:
-        """Who has a changed backlog or a dead credential. The same few queries for any number."""
-        webhooks.mark_online({each.member_pk for each in listeners if each.is_socket})
-        live = live_credential_ids({each.credential_id for each in listeners})
+        """Whose topic has changed, or whose credential has ended, in few queries for many."""
+        webhooks.mark_online({each.actor.member.pk for each in listeners if each.is_socket})
+        live = live_credential_ids({each.actor.credential.id for each in listeners})
 
-        known, self.backlogs = self.backlogs, inbox.backlogs({each.member_pk for each in listeners})
-        changed = {pk for pk, backlog in self.backlogs.items() if backlog != known.get(pk)}
+        backlogs = inbox.backlogs({each.actor.member.pk for each in listeners})
+        marks: dict[str, object] = {wakeups.inbox_topic(pk): mark for pk, mark in backlogs.items()}
 
+        for organization_pk in {each.actor.member.organization_id for each in listeners}:
+            if (topic := wakeups.organization_topic(organization_pk)) in self.listeners:
+                marks[topic] = inbox.latest_event_pk(organization_pk)
+
+        changed = {topic for topic, mark in marks.items() if mark != self.marks.get(topic)}
+        self.marks = marks
         return [
             each
             for each in listeners
-            if each.member_pk in changed or each.credential_id not in live
+            if each.topic in changed or each.actor.credential.id not in live
         ]
 
 

@@ -25,7 +25,7 @@ class EventPriority(models.TextChoices):
 
 
 class Event(Record):
-    organization = models.ForeignKey(Organization, models.CASCADE, related_name="+")
+    organization = models.ForeignKey(Organization, models.CASCADE, related_name="+", db_index=False)
     type = models.CharField(max_length=30, choices=EventType)
     priority = models.CharField(max_length=10, choices=EventPriority)
     sender = models.JSONField()
@@ -38,7 +38,10 @@ class Event(Record):
     scope = models.CharField(max_length=40, blank=True)
 
     class Meta:
-        indexes = [models.Index(fields=["created_at"], name="events_by_age")]
+        indexes = [
+            models.Index(fields=["created_at"], name="events_by_age"),
+            models.Index(fields=["organization", "id"], name="events_in_order"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.type} {self.public_id}"

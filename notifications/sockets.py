@@ -18,6 +18,7 @@ from accounts.ratelimits import spend_calls
 from accounts.threads import in_pool, with_database
 from notifications.hub import hub
 from notifications.services import inbox, webhooks
+from notifications.wakeups import inbox_topic
 
 logger = logging.getLogger(__name__)
 
@@ -48,6 +49,7 @@ class EventSocket(AsyncWebsocketConsumer):  # type: ignore[misc]
             await self.refuse(429, {"error": "Rate limit exceeded"}, allowance.headers())
             return
 
+        self.topic = inbox_topic(self.actor.member.pk)
         await with_database(webhooks.mark_online, {self.actor.member.pk})
         await self.accept()
         self.pump = asyncio.create_task(self.keep_sending())
@@ -63,7 +65,7 @@ class EventSocket(AsyncWebsocketConsumer):  # type: ignore[misc]
     async def keep_sending(self) -> None:
         feed = inbox.Feed()
 
-        with hub.listening(self.actor, is_socket=True) as listener:
+        with hub.listening(self.actor, self.topic, is_socket=True) as listener:
             while True:
                 try:
                     batch = await with_database(self.next_batch, feed)
@@ -110,5 +112,5 @@ class EventSocket(AsyncWebsocketConsumer):  # type: ignore[misc]
         self.pump.cancel()
         await asyncio.gather(self.pump, return_exceptions=True)
 
-        if not any(each.is_socket for each in hub.listeners.get(self.actor.member.pk, ())):
+        if not any(each.is_socket for each in hub.listeners.get(self.topic, ())):
             await with_database(webhooks.mark_offline, self.actor.member.pk)

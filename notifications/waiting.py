@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 from django.db import Error as DatabaseError
@@ -15,39 +16,43 @@ from notifications.hub import hub
 RETRY_SECONDS = 1
 
 
+@dataclass(frozen=True)
+class Wait:
+    """The marker on an answer that holds only if nothing happens on the topic in that time."""
+
+    topic: str
+    seconds: int
+
+
 class HeldResponse(HttpResponse):
     """An answer that may yet improve. The ASGI handler awaits `hold` before sending it."""
 
     def __init__(
-        self,
-        if_nothing_arrives: HttpResponse,
-        actor: Actor,
-        seconds: float,
-        try_again: Callable[[], HttpResponse | None],
+        self, for_now: HttpResponse, actor: Actor, wait: Wait, try_again: Callable[[], HttpResponse]
     ) -> None:
-        """`try_again` runs the call anew, and returns its answer unless it would wait again."""
         super().__init__()
-        self.become(if_nothing_arrives)
-        self.actor, self.seconds, self.try_again = actor, seconds, try_again
+        self.become(for_now)
+        self.actor, self.wait, self.try_again = actor, wait, try_again
 
     async def hold(self, caller_has_left: asyncio.Future[Any]) -> None:
-        deadline = time.monotonic() + self.seconds
+        deadline = time.monotonic() + self.wait.seconds
 
-        with hub.listening(self.actor, is_socket=False) as listener:
+        with hub.listening(self.actor, self.wait.topic) as listener:
             caller_has_left.add_done_callback(lambda _: listener.woken.set())
 
-            # An event taken for a caller who has left would be lost.
-            while not (caller_has_left.done() or hub.is_closing or time.monotonic() >= deadline):
+            # What is taken for a caller who has left would be lost.
+            while not (caller_has_left.done() or hub.is_closing):
                 try:
                     answer = await with_database(self.try_again)
                 except DatabaseError:
-                    await listener.sleep(RETRY_SECONDS)
-                    continue
-
-                if answer is not None:
+                    pause = min(RETRY_SECONDS, deadline - time.monotonic())
+                else:
                     self.become(answer)
+                    pause = deadline - time.monotonic() if isinstance(answer, HeldResponse) else 0
+
+                if pause <= 0:
                     return
-                await listener.sleep(deadline - time.monotonic())
+                await listener.sleep(pause)
 
     def become(self, answer: HttpResponse) -> None:
         """In place, to keep the headers that middleware has added."""

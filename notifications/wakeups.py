@@ -1,4 +1,4 @@
-"""Telling every web process which members have something new.
+"""Telling every web process for which members and organizations there is news.
 
 A wake-up carries no event and may be lost: whoever wakes reads the database, and the hub's sweep
 wakes anyone who was missed.
@@ -24,9 +24,18 @@ logger = logging.getLogger(__name__)
 RECONNECT_SECONDS = 1
 HEALTH_CHECK_SECONDS = 10
 
-unsent: set[int] = set()
+unsent: set[str] = set()
 unsent_lock = threading.Lock()
 host_token = secrets.token_hex(8)
+
+
+def inbox_topic(member_pk: int) -> str:
+    return f"member {member_pk}"
+
+
+def organization_topic(organization_pk: int) -> str:
+    """Woken by every event there, whoever it is for."""
+    return f"organization {organization_pk}"
 
 
 def this_process() -> str:
@@ -43,22 +52,22 @@ def publisher() -> redis.Redis:
     return redis.Redis.from_url(settings.REDIS_URL, socket_timeout=1, socket_connect_timeout=1)
 
 
-def tell_other_processes(member_pks: Iterable[int]) -> None:
+def tell_other_processes(topics: Iterable[str]) -> None:
     if settings.REDIS_URL:
         with unsent_lock:
-            unsent.update(member_pks)
+            unsent.update(topics)
         enqueue(publish_unsent)
 
 
 def publish_unsent() -> None:
     with unsent_lock:
-        member_pks = list(unsent)
+        topics = list(unsent)
         unsent.clear()
 
-    publisher().publish(channel(), json.dumps([this_process(), member_pks]))
+    publisher().publish(channel(), json.dumps([this_process(), topics]))
 
 
-async def hear_other_processes(wake: Callable[[Iterable[int]], None]) -> None:
+async def hear_other_processes(wake: Callable[[Iterable[str]], None]) -> None:
     client = redis.asyncio.Redis.from_url(
         settings.REDIS_URL, socket_connect_timeout=1, health_check_interval=HEALTH_CHECK_SECONDS
     )
@@ -72,9 +81,9 @@ async def hear_other_processes(wake: Callable[[Iterable[int]], None]) -> None:
 
                 while True:
                     if message := await subscription.get_message(timeout=HEALTH_CHECK_SECONDS):
-                        sender, member_pks = json.loads(message["data"])
+                        sender, topics = json.loads(message["data"])
                         if sender != this_process():
-                            wake(member_pks)
+                            wake(topics)
         except (redis.RedisError, OSError) as error:
             if is_connected:
                 logger.warning("Redis is away, so events may be seconds late: %s", error)

@@ -16,9 +16,8 @@ from planning.models import Initiative, Link, Media, Project, Section, SectionKi
 from planning.visibility import project_audience
 
 NO_PROJECT_YET = (
-    "You can see no project yet. A person makes one in the web app, or an operator with "
-    '`driftline create_project --org {organization_id} --name "My Project"`, '
-    "and an owner or admin can give you access to an existing one."
+    "You can see no project yet. Make one with create_project, "
+    "or ask an owner or admin for access to an existing one."
 )
 
 
@@ -30,8 +29,12 @@ def visible_initiatives(actor: Actor) -> QuerySet[Initiative]:
     return Initiative.objects.filter(project_id__in=actor.project_ids)
 
 
+def tasks_even_deleted(actor: Actor) -> QuerySet[Task]:
+    return Task.objects.filter(project_id__in=actor.project_ids)
+
+
 def visible_tasks(actor: Actor) -> QuerySet[Task]:
-    return Task.objects.filter(project_id__in=actor.project_ids, deleted_at=None)
+    return tasks_even_deleted(actor).filter(deleted_at=None)
 
 
 def visible_links(actor: Actor, task: Task) -> QuerySet[Link]:
@@ -56,7 +59,7 @@ def access_project(actor: Actor, reference: str) -> Project:
     advice = (
         f"{did_you_mean(slug, slugs)} Your projects: {some_of(slugs)}."
         if slugs
-        else " " + NO_PROJECT_YET.format(organization_id=actor.organization.public_id)
+        else " " + NO_PROJECT_YET
     )
     raise NotFound(f"Project {quoted(reference)} not found.{advice}")
 
@@ -95,16 +98,23 @@ def access_section(initiative: Initiative, kind: SectionKind, reference: str) ->
 
 
 def access_any_section(actor: Actor, reference: str) -> Section:
+    return access_any_sections(actor, [reference])[0]
+
+
+def access_any_sections(actor: Actor, references: list[str]) -> list[Section]:
     """Of either kind, in whichever initiative."""
     sections = Section.objects.filter(initiative__project_id__in=actor.project_ids)
     sections = sections.select_related("initiative__project", "prd_section", "tech_spec_section")
 
-    try:
-        return sections.get(public_id=as_public_id(reference) or "")
-    except Section.DoesNotExist:
-        raise NotFound(
-            f"Section {quoted(reference)} not found. Take its id from get_initiative_content."
-        ) from None
+    public_ids = [as_public_id(reference) or "" for reference in references]
+    found = sections.in_bulk(public_ids, field_name="public_id")
+
+    for reference, public_id in zip(references, public_ids, strict=True):
+        if public_id not in found:
+            raise NotFound(
+                f"Section {quoted(reference)} not found. Take its id from get_initiative_content."
+            )
+    return [found[public_id] for public_id in public_ids]
 
 
 def access_media(task: Task, reference: str) -> Media:
@@ -115,9 +125,10 @@ def access_media(task: Task, reference: str) -> Media:
         raise NotFound(f"File {quoted(reference)} not found on {task.key}.") from None
 
 
-def access_task(actor: Actor, reference: str) -> Task:
+def access_task(actor: Actor, reference: str, *, even_deleted: bool = False) -> Task:
     """By key or by id."""
-    tasks = visible_tasks(actor).select_related("project", "initiative", "assignee", "creator")
+    tasks = tasks_even_deleted(actor) if even_deleted else visible_tasks(actor)
+    tasks = tasks.select_related("project", "initiative", "assignee", "creator")
 
     try:
         if key := as_task_key(reference):

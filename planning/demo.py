@@ -4,7 +4,7 @@ from accounts.actor import Actor, Credential, Door
 from accounts.services import agents
 from planning.journal import writing
 from planning.models import Project
-from planning.services import comments, initiatives, links, projects, sections, tasks
+from planning.services import claims, comments, initiatives, links, projects, sections, tasks
 from planning.services.criteria import CriterionInput
 
 SPEC = [
@@ -93,9 +93,11 @@ def fill_demo(actor: Actor) -> Project:
             description="Too many shoppers leave at the sign-in step. Let them pay without it.",
         )
 
+        written = []
         for requirement, design in SPEC:
             ids = {"initiative_id": initiative.public_id}
             section, _ = sections.create_prd_section(actor, content=requirement, **ids)
+            written.append(section)
             sections.create_tech_spec_section(
                 actor, content=design, prd_section_id=section.public_id, **ids
             )
@@ -115,7 +117,9 @@ def fill_demo(actor: Actor) -> Project:
                 status="backlog" if status == "backlog" else "todo",
                 priority=priority,
                 type=task_type,
-                initiative_id=None if section_index is None else initiative.public_id,
+                spec_section_ids=[]
+                if section_index is None
+                else [written[section_index].public_id],
                 criteria=[{"id": "ac-1", "title": criterion}],
             )
             keys.append(task.key)
@@ -124,12 +128,14 @@ def fill_demo(actor: Actor) -> Project:
 
         links.link_tasks(actor, task_id=keys[3], linked_task_id=keys[5], link_type="blocks")
 
+        changed = written[1].content.replace("keeps their basket", "keeps their basket for a day")
+        sections.update_section(actor, **sections.address_of(written[1]), content=changed)
+
     return project
 
 
 def work_on(agent: Actor, person: Actor, key: str, *, until: str) -> None:
-    tasks.update_task(agent, task_id=key, assignee_id="me")
-    tasks.set_status(agent, task_id=key, status="in-progress")
+    claims.claim_task(agent, task_id=key, lease_seconds=24 * 60 * 60)
     comments.add_comment(agent, task_id=key, content="Starting with a failing test.")
 
     if until in ("user-testing", "done"):

@@ -6,14 +6,15 @@ from contextvars import ContextVar
 from typing import Any
 
 from django.db import transaction
+from django.db.models import F, Value
 from django.utils import timezone
 
 from accounts.actor import Actor
 from accounts.models import Record
 from accounts.scopes import Scope
-from notifications.models import EventType
+from notifications.models import EventPriority, EventType
 from notifications.services.publishing import Announcement, announce
-from planning.models import Change, Initiative, Project, Section, Task
+from planning.models import Change, Claim, ClaimState, Initiative, Project, Section, Status, Task
 
 # {field: [old, new]}
 Values = dict[str, list[Any]]
@@ -26,11 +27,20 @@ class Journal:
 
     def __init__(self, actor: Actor) -> None:
         self.actor = actor
-        self.changes: list[Change] = []
+        self.changes: list[tuple[Change, Subject]] = []
+        self.tasks_written: set[int] = set()
         self.announcements: list[Announcement] = []
 
-    def record(self, subject: Subject, action: str, values: Values | None = None) -> None:
-        credential = self.actor.credential
+    def record(
+        self,
+        subject: Subject,
+        action: str,
+        values: Values | None = None,
+        *,
+        by: Actor | None = None,
+    ) -> None:
+        actor = by or self.actor
+        credential = actor.credential
         change = Change(
             project_id=project_pk_of(subject),
             subject_type=type(subject).__name__.lower(),
@@ -38,20 +48,59 @@ class Journal:
             subject_label=str(subject),
             action=action,
             values=values or {},
-            member=self.actor.member,
+            member=actor.member,
             door=credential.door,
             credential_id=credential.id,
             credential_label=credential.label,
         )
-        self.changes.append(change)
+        self.changes.append((change, subject))
+
+        if isinstance(subject, Task) and by is None:
+            self.renew_claim_on(subject)
+
+    def renew_claim_on(self, task: Task) -> None:
+        if task.status == Status.IN_PROGRESS:
+            self.tasks_written.add(task.pk)
+
+    def store(self) -> None:
+        for change, subject in self.changes:
+            change.version = getattr(subject, "version", 0)
+        Change.objects.bulk_create(change for change, _ in self.changes)
+
+        # Any write of the holder's shows that it is alive.
+        now = timezone.now()
+        held = Claim.objects.filter(
+            state=ClaimState.HELD, member=self.actor.member, expires_at__gt=now
+        )
+        held.filter(task_id__in=self.tasks_written).update(expires_at=Value(now) + F("lease"))
+
+        announce(self.actor, self.announcements)
 
     def announce_task(
-        self, task: Task, event_type: EventType, *, also_involved: int | None = None, **payload: Any
+        self,
+        task: Task,
+        event_type: EventType,
+        *,
+        also_involved: int | None = None,
+        priority: str = EventPriority.NORMAL,
+        **payload: Any,
     ) -> None:
         about = {"taskId": task.key, "title": task.title, "status": task.status}
         involved = frozenset([task.assignee_id, task.creator_id, also_involved])
         self.announcements.append(
-            Announcement(event_type, task.project, Scope.VIEW_TASKS, about | payload, involved)
+            Announcement(
+                event_type, task.project, Scope.VIEW_TASKS, about | payload, involved, priority
+            )
+        )
+
+    def announce_move(self, task: Task, old_status: str, **details: Any) -> None:
+        move = {"oldStatus": old_status, "newStatus": task.status}
+        self.announce_task(task, EventType.TASK_STATUS_CHANGED, **move | details)
+
+    def announce_assignee(self, task: Task, former_assignee_pk: int | None) -> None:
+        assignee: dict[str, Any] = {"assignedTo": task.assignee.public_id} if task.assignee else {}
+        self.announce_task(
+            task, EventType.TASK_ASSIGNED, also_involved=former_assignee_pk, **assignee
         )
 
     def announce_initiative(self, initiative: Initiative, action: str, **payload: Any) -> None:
@@ -96,10 +145,10 @@ def writing(actor: Actor) -> Iterator[Journal]:
             yield journal
 
             if outer is None:
-                Change.objects.bulk_create(journal.changes)
-                announce(actor, journal.announcements)
+                journal.store()
             else:
                 outer.changes += journal.changes
+                outer.tasks_written |= journal.tasks_written
                 outer.announcements += journal.announcements
     finally:
         open_journal.reset(reset_token)
@@ -132,5 +181,7 @@ def assign(row: Subject, wanted: Mapping[str, Any]) -> Values:
 
 
 def save_changed(row: Initiative | Section | Task, *names: str) -> None:
+    """As a new version."""
+    row.version += 1
     row.updated_at = timezone.now()
-    row.save(update_fields=[*names, "updated_at"])
+    row.save(update_fields=[*names, "version", "updated_at"])

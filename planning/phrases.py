@@ -3,9 +3,19 @@
 from collections.abc import Iterator
 from typing import Any
 
+from accounts.actor import Door
 from planning.models import Change
 
 LONG_TEXTS = ("description", "content")
+FIXED = {
+    "commented": "commented",
+    "spec changed": "changed a section that it implements",
+    "spec changed back": "changed a section back to what it implements",
+    "spec deleted": "deleted a section that it implements",
+}
+
+# The credential label of what the server does when a lease runs out.
+EXPIRY = "expiry"
 
 
 def describe(change: Change, visible_prefixes: set[str]) -> str:
@@ -20,14 +30,34 @@ def describe(change: Change, visible_prefixes: set[str]) -> str:
 
     if "media" in values:
         return f"{change.action} {values['media'][1] or values['media'][0]}"
-    if change.action == "commented":
-        return "commented"
-    if change.action in ("created", "deleted"):
+    if "acknowledgement" in values:
+        return acknowledgement(values["acknowledgement"][1])
+    if change.action in FIXED:
+        return FIXED[change.action]
+    if change.action in ("created", "deleted", "restored"):
         return f"{change.action} it"
 
     phrases = [part for name, (old, new) in values.items() for part in edits(name, old, new)]
     reason = "" if change.action == "updated" else f" ({change.action})"
     return (", ".join(phrases) + reason) if phrases else change.action
+
+
+def doer(change: Change) -> str:
+    if change.credential_label == EXPIRY:
+        return "Driftline"
+    return f"{change.member.name}'s agent" if change.door == Door.TOKEN else change.member.name
+
+
+def acknowledgement(facts: dict[str, Any]) -> str:
+    parts = ["acknowledged the change of spec"]
+
+    if facts["reset"]:
+        parts.append(f"to prove again: {', '.join(facts['reset'])}")
+    if facts["stillPassing"]:
+        parts.append(f"still passing: {', '.join(facts['stillPassing'])}")
+    if facts["note"]:
+        parts.append(f"“{facts['note']}”")
+    return "; ".join(parts)
 
 
 def edits(name: str, old: Any, new: Any) -> Iterator[str]:
@@ -41,6 +71,8 @@ def edits(name: str, old: Any, new: Any) -> Iterator[str]:
         yield f"assigned it to {new['name']}" if new else f"unassigned {old['name']}"
     elif name == "initiative":
         yield f"put it in {new['name']}" if new else f"took it out of {old['name']}"
+    elif name == "sections":
+        yield "changed which sections it implements"
     elif name == "pair":
         yield "unpaired it"
     elif name in ("title", "name"):

@@ -10,11 +10,13 @@ from planning.views import (
     sections,
     shared,
     tasks,
+    uploads,
 )
 
 of_project = [
     path("", boards.board, name="board"),
     path("list", boards.task_list, name="task-list"),
+    path("deleted", boards.deleted_tasks, name="deleted-tasks"),
     path("tasks", boards.quick_create, name="quick-create"),
     path("initiatives", initiatives.initiative_list, name="initiatives"),
     path("settings", projects.project_settings, name="project-settings"),
@@ -28,6 +30,9 @@ of_task = [
     path("comments", tasks.comment, name="comment"),
     path("decision", tasks.decide, name="decide"),
     path("delete", tasks.delete, name="delete-task"),
+    path("restore", tasks.restore, name="restore-task"),
+    path("sections", tasks.choose_sections, name="choose-sections"),
+    path("acknowledge", tasks.acknowledge, name="acknowledge"),
     path("links", tasks.link, name="link-task"),
     path("links/<link_id>/delete", tasks.unlink, name="unlink-task"),
     path("criteria", criteria.add, name="add-criterion"),
@@ -48,6 +53,7 @@ of_initiative = [
 of_section = [
     path("", sections.show, name="section"),
     path("edit", sections.edit, name="edit-section"),
+    path("revisions", sections.revisions, name="revisions"),
     path("move", sections.move, name="move-section"),
     path("delete", sections.delete, name="delete-section"),
 ]
@@ -61,5 +67,6 @@ urlpatterns = [
     path("initiatives/<initiative_id>/", include(of_initiative)),
     path("sections/<section_id>/", include(of_section)),
     path("preview", shared.preview, name="preview"),
+    path("uploads/<token>", uploads.upload_to, name="upload-to"),
     path("media/<token>/<file_name>", downloads.download, name="media"),
 ]

@@ -29,7 +29,8 @@ Object.assign(Idiomorph.defaults.callbacks, {
   beforeNodeMorphed: (node) => !(node.tagName === "FORM" && isEdited(node)),
   beforeNodeRemoved: (node) => !holdsEdits(node),
   beforeAttributeUpdated: (name, node) =>
-    !(name === "open" && node.tagName === "DETAILS") && name !== "checked",
+    !(name === "open" && node.tagName === "DETAILS") &&
+    !(name === "checked" && node.form?.id === "bulk"),
 });
 
 let toastTimer;

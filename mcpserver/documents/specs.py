@@ -1,4 +1,5 @@
 from mcpserver import markdown
+from mcpserver.answers import counted
 from planning.models import Section, SectionKind
 
 
@@ -19,7 +20,7 @@ def section_text(section: Section, heading: str = "###") -> str:
     )
     lines = [
         f"{heading} {section.get_kind_display()} section: {title_of(section)}",
-        f"id: {section.public_id}, {pairing}",
+        f"id: {section.public_id}, version: {section.version}, {pairing}",
     ]
     if section.content:
         lines.append(markdown.fenced(section.content))
@@ -32,3 +33,14 @@ def spec_text(sections: list[Section]) -> str:
         texts = [section_text(section) for section in sections if section.kind == kind]
         parts += [f"## {kind.label}", *(texts or ["Nothing is written yet."])]
     return markdown.blocks(*parts)
+
+
+def update_text(section: Section, drifted: int | None) -> str:
+    outcome = "is unchanged" if drifted is None else "updated"
+    lines = [
+        f"{section.get_kind_display()} section {section.public_id} {outcome}: {title_of(section)}",
+        f"version: {section.version}",
+    ]
+    if drifted:
+        lines.append(f"{counted(drifted, 'task')} drifted from it; see get_coverage.")
+    return "\n".join(lines)

@@ -4,17 +4,20 @@ from mcpserver import markdown
 from mcpserver.answers import BUDGET_BYTES, how_many_fit, text_part
 from mcpserver.cursors import Cursor
 from mcpserver.documents.specs import spec_text
+from mcpserver.markdown import chapter
 from planning.addresses import url_of
-from planning.models import Comment, Criterion, DonePolicy, Evidence, Link, Section, Task
+from planning.models import Comment, Criterion, DonePolicy, Evidence, Link, Pin, Section, Task
+from planning.richtext.meaning import changed_lines
+from planning.services import proof
 from planning.services.briefings import Briefing
 
 COMMENT_BYTES = 20_000
 
 HOW_TO_WORK = (
     "## How to work\n"
-    "Set in-progress and comment on your plan; comment as you progress. Record evidence on each "
-    "criterion. Set blocked while automated validation runs, and user-testing when it has passed, "
-    "with a closing comment."
+    "While in-progress, comment on your plan and as you progress. Prove each criterion with "
+    "update_criterion. Set blocked while automated validation runs, and user-testing when it "
+    "has passed, with a closing comment."
 )
 LAST_STEP: dict[str, str] = {
     DonePolicy.AFTER_TESTING: "Set done only after the user has confirmed.",
@@ -23,10 +26,13 @@ LAST_STEP: dict[str, str] = {
 }
 
 
-def overview(task: Task) -> str:
+def overview(briefing: Briefing) -> str:
+    task = briefing.task
     initiative = task.initiative
     facts = {
-        "status": task.status,
+        "status": markdown.status_of(task),
+        "version": str(task.version),
+        "claimed by": str(briefing.claim or ""),
         "priority": task.priority,
         "type": task.type,
         "assignee": markdown.member_with_id(task.assignee) if task.assignee else "none",
@@ -40,23 +46,36 @@ def overview(task: Task) -> str:
     return f"# {task.key}: {markdown.inline(task.title)}\n{markdown.facts(facts)}"
 
 
-def evidence_line(evidence: Evidence) -> str:
+def evidence_line(evidence: Evidence, counting: list[Evidence]) -> str:
     timestamp = evidence.timestamp.isoformat().replace("+00:00", "Z") if evidence.timestamp else ""
-    details = ", ".join(filter(None, [evidence.status, evidence.test_type, timestamp]))
-    return f"  - {evidence.type} ({details}): {markdown.inline(evidence.ref)}"
+    check = f'check "{evidence.check_name}"' if evidence.check_name else ""
+    spent = "" if evidence in counting else "no longer counts"
+
+    details = ", ".join(
+        filter(None, [evidence.status, evidence.test_type, check, timestamp, spent])
+    )
+    source = f"by {evidence.added_by.name}, {markdown.moment(evidence.added_at)}"
+    return markdown.inline(f"  - {evidence.type} ({details}): {evidence.ref} ({source})")
 
 
-def criterion_text(criterion: Criterion) -> str:
-    lines = [markdown.inline(f"- {criterion.key} [{criterion.status}] {criterion.title}").rstrip()]
+def criterion_text(task: Task, criterion: Criterion) -> str:
+    status = "passed, stale" if proof.is_stale(task, criterion) else criterion.status
+    lines = [markdown.inline(f"- {criterion.key} [{status}] {criterion.title}").rstrip()]
     if criterion.description:
         lines.append(markdown.labelled("  description:", criterion.description))
-    return "\n".join([*lines, *map(evidence_line, criterion.evidence.all())])
+
+    counting = proof.counting(criterion.evidence.all())
+    return "\n".join(
+        [*lines, *(evidence_line(each, counting) for each in criterion.evidence.all())]
+    )
 
 
 def link_line(task: Task, link: Link) -> str:
     link_type, other = link.seen_from(task)
     title = markdown.inline(other.title)
-    return f"- {link_type} {other.key} [{other.status}] {title} (link {link.public_id})"
+    return (
+        f"- {link_type} {other.key} [{markdown.status_of(other)}] {title} (link {link.public_id})"
+    )
 
 
 def comment_text(comment: Comment) -> str:
@@ -64,16 +83,40 @@ def comment_text(comment: Comment) -> str:
     return markdown.labelled(f"- {markdown.moment(comment.created_at)} {author}:", comment.content)
 
 
-def chapter(heading: str, lines: list[str]) -> str:
-    return "\n".join([f"## {heading}", *lines]) if lines else ""
+def pin_line(pin: Pin) -> str:
+    revision = pin.revision
+    state = ", drifted" if pin.section and pin.is_drifted else "" if pin.section else ", deleted"
+    kind = revision.get_kind_display()
+    return f"- {kind} {revision.section_public_id} (pinned at version {revision.version}{state})"
+
+
+def drift_text(briefing: Briefing, *, may_read_specs: bool) -> str:
+    if not briefing.task.is_drifted:
+        return ""
+
+    lines = [
+        f"# {briefing.task.key} has drifted: its spec changed after it was pinned",
+        "Check the work against this, then call acknowledge_spec_change.",
+    ]
+    if not may_read_specs:
+        return "\n".join([*lines, "The diff needs the scope projects.initiatives:view."])
+
+    for pin in briefing.pins:
+        if pin.is_drifted:
+            old, now = pin.revision, pin.section
+            change = f"version {old.version} to {now.version}" if now else "deleted"
+            diff = "\n".join(changed_lines(old.content, now.content if now else ""))
+            lines += [f"{old} ({old.section_public_id}), {change}:", markdown.fenced(diff, "diff")]
+    return "\n".join(lines)
 
 
 def task_text(briefing: Briefing, comments: str) -> str:
     task, files = briefing.task, briefing.media_count
     return markdown.blocks(
-        overview(task),
+        overview(briefing),
         chapter("Description", [markdown.fenced(task.description)] if task.description else []),
-        chapter("Acceptance criteria", [criterion_text(each) for each in briefing.criteria]),
+        chapter("Acceptance criteria", [criterion_text(task, each) for each in briefing.criteria]),
+        chapter("Sections that it implements", [pin_line(pin) for pin in briefing.pins]),
         chapter("Links", [link_line(task, link) for link in briefing.links]),
         chapter("Media", [f"{files} attached; see get_task_media."] if files else []),
         comments,
@@ -87,10 +130,12 @@ def directive_text(briefing: Briefing, comments: str, specs: list[Section] | Non
         about_project.append(markdown.labelled("description:", project.description))
 
     return markdown.blocks(
+        drift_text(briefing, may_read_specs=specs is not None),
         task_text(briefing, comments),
         f"{HOW_TO_WORK} {LAST_STEP[project.done_policy]}",
         chapter(f"Project: {project.name}", about_project),
         initiative_context(briefing.task, specs),
+        spec_text(specs) if specs else "",
     )
 
 
@@ -105,7 +150,7 @@ def initiative_context(task: Task, specs: list[Section] | None) -> str:
     lines = [f"status: {initiative.status}"]
     if initiative.description:
         lines.append(markdown.labelled("description:", initiative.description))
-    return markdown.blocks(chapter(heading, lines), spec_text(specs) if specs else "")
+    return chapter(heading, lines)
 
 
 def comments_up_to(cursor: Cursor) -> int | None:

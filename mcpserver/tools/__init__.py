@@ -7,16 +7,61 @@ from mcpserver.tools import (
     notifications,
     projects,
     reading,
+    record,
     sections,
     tasks,
+    work,
 )
 
 # In the order that tools/list shows them: by module, then as declared.
-MODULES = [finding, reading, tasks, links, projects, initiatives, sections, members, notifications]
+MODULES = [
+    work,
+    finding,
+    reading,
+    tasks,
+    links,
+    projects,
+    initiatives,
+    sections,
+    record,
+    members,
+    notifications,
+]
 
 TOOLS: dict[str, Tool] = {
     declared.name: declared
     for module in MODULES
     for declared in vars(module).values()
     if isinstance(declared, Tool)
+}
+
+# What the Driftless API lacks.
+BEYOND_CLASSIC = {
+    "acknowledge_spec_change",
+    "attach_media",
+    "claim_task",
+    "create_project",
+    "get_coverage",
+    "get_history",
+    "restore",
+    "update_criterion",
+}
+FOR_WORKERS = {
+    "acknowledge_spec_change",
+    "add_comment",
+    "attach_media",
+    "claim_task",
+    "get_assigned_tasks",
+    "get_pending_notifications",
+    "get_task_directive",
+    "get_task_media",
+    "update_criterion",
+    "update_task_status",
+}
+
+# What `/mcp?tools=NAME` lists. A tool that is not listed can still be called.
+TOOLSETS = {
+    "all": list(TOOLS.values()),
+    "classic": [tool for name, tool in TOOLS.items() if name not in BEYOND_CLASSIC],
+    "worker": [tool for name, tool in TOOLS.items() if name in FOR_WORKERS],
 }

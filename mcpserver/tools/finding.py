@@ -7,6 +7,7 @@ from accounts.paging import Page
 from accounts.scopes import Scope
 from mcpserver.answers import paged_table
 from mcpserver.cursors import Cursor
+from mcpserver.markdown import status_of
 from mcpserver.registry import Effect, tool
 from planning.models import Status, Task
 from planning.serializers.tasks import AssignedQuery, TaskQuery, TaskSearch
@@ -19,14 +20,14 @@ def task_table(cursor: Cursor, page: Page[Task], *, is_ranked: bool = False) -> 
         page,
         noun="task",
         columns=["Key", "Title", "Status", "Priority"],
-        cells=lambda task: [task.key, task.title, task.status, task.priority],
+        cells=lambda task: [task.key, task.title, status_of(task), task.priority],
         is_ranked=is_ranked,
     )
 
 
 @tool(AssignedQuery, Scope.VIEW_TASKS, Effect.READS, paged=True)
 def get_assigned_tasks(actor: Actor, cursor: Cursor, status: list[str] | None = None) -> str:
-    """List the tasks assigned to you; by default those in todo. Start here, then read
+    """List the tasks assigned to you; by default those in todo. Then read
     get_task_directive."""
     status = status or [Status.TODO]
     page = task_lists.list_tasks(actor, assignee_id="me", status=status, after=cursor.after)

@@ -41,6 +41,7 @@ def get_initiative(actor: Actor, cursor: Cursor, **query: str) -> str:
     facts = {
         "id": initiative.public_id,
         "status": initiative.status,
+        "version": str(initiative.version),
         "project": initiative.project.slug,
         "url": url_of(actor.organization, initiative),
     }
@@ -65,7 +66,7 @@ def get_initiative_content(actor: Actor, cursor: Cursor, initiative_id: str) -> 
     return paged_text(cursor, f"# {markdown.inline(initiative.name)}\n\n{specs}")
 
 
-@tool(NewInitiative, Scope.EDIT_INITIATIVES, Effect.ADDS)
+@tool(NewInitiative, Scope.EDIT_INITIATIVES, Effect.ADDS, keyed=True)
 def create_initiative(actor: Actor, **arguments: Any) -> str:
     """Create an initiative, by default in planning. Then write its PRD with create_prd_section."""
     initiative = initiatives.create_initiative(actor, **arguments)
@@ -84,7 +85,8 @@ def update_initiative(actor: Actor, **arguments: Any) -> str:
     outcome = f"updated: {', '.join(changed)}" if changed else "is unchanged"
     return (
         f"Initiative {initiative.public_id} {outcome}.\n"
-        f"name: {markdown.inline(initiative.name)}, status: {initiative.status}"
+        f"name: {markdown.inline(initiative.name)}, status: {initiative.status}, "
+        f"version: {initiative.version}"
     )
 
 

@@ -4,6 +4,7 @@ from accounts.actor import Actor
 from accounts.scopes import Scope
 from mcpserver.answers import paged_table
 from mcpserver.cursors import Cursor
+from mcpserver.markdown import status_of
 from mcpserver.registry import Effect, tool
 from planning.models import Link
 from planning.serializers.tasks import NewLink, OneLink, OneTask
@@ -34,7 +35,7 @@ def list_task_links(actor: Actor, cursor: Cursor, task_id: str) -> str:
 
     def cells(link: Link) -> list[str]:
         link_type, other = link.seen_from(task)
-        return [link_type, other.key, other.title, other.status, link.public_id]
+        return [link_type, other.key, other.title, status_of(other), link.public_id]
 
     columns = ["Type", "Key", "Title", "Status", "Link id"]
     return f"{task.key}: {paged_table(cursor, page, noun='link', columns=columns, cells=cells)}"

@@ -9,10 +9,12 @@ from mcpserver.answers import Answer, counted
 from mcpserver.registry import Effect, tool
 from notifications.serializers import PendingQuery, Push
 from notifications.services import inbox, publishing
+from notifications.waiting import Wait
+from notifications.wakeups import inbox_topic
 from planning.access import access_project
 
 
-@tool(Push, Scope.PUSH_NOTIFICATIONS, Effect.ADDS)
+@tool(Push, Scope.PUSH_NOTIFICATIONS, Effect.ADDS, keyed=True)
 def push_notification(actor: Actor, project_id: str = "", **arguments: Any) -> str:
     """Send an event to targetAgents, or to every other member (who can see projectId, if given).
     Changes to tasks and specs notify by themselves; use this for the rest."""
@@ -30,4 +32,5 @@ def get_pending_notifications(actor: Actor, wait_seconds: int = 0, **arguments: 
     batch = inbox.take_pending(actor, **arguments)
 
     text = dump_json({"events": batch.events, "more": batch.has_more})
-    return Answer([text], wait_seconds=0 if batch.events else wait_seconds)
+    wait = None if batch.events else Wait(inbox_topic(actor.member.pk), wait_seconds)
+    return Answer([text], wait=wait)

@@ -10,7 +10,7 @@ from mcpserver.registry import Effect, tool
 from planning.access import NO_PROJECT_YET
 from planning.addresses import url_of
 from planning.richtext.reading import excerpt
-from planning.serializers.projects import OneProject
+from planning.serializers.projects import NewProject, OneProject
 from planning.services import projects
 
 
@@ -21,8 +21,7 @@ def list_projects(actor: Actor, cursor: Cursor) -> str:
     organization = markdown.organization_line(actor.organization)
 
     if not page.total:
-        advice = NO_PROJECT_YET.format(organization_id=actor.organization.public_id)
-        return f"{organization}\n0 projects. {advice}"
+        return f"{organization}\n0 projects. {NO_PROJECT_YET}"
 
     table = paged_table(
         cursor,
@@ -47,6 +46,8 @@ def get_project(actor: Actor, cursor: Cursor, project_slug: str) -> str:
         "repository": project.repository_url or "none",
         "visibility": project.get_visibility_display(),
         "workflow": project.get_done_policy_display(),
+        "evidence": project.get_evidence_policy_display(),
+        "blockers": project.get_blocker_policy_display(),
     }
     heading = f"# {project.name}\n{markdown.organization_line(actor.organization)}"
     rows = ([member.public_id, member.name, member.role] for member in members)
@@ -57,3 +58,14 @@ def get_project(actor: Actor, cursor: Cursor, project_slug: str) -> str:
         f"## Members ({len(members)})\n{markdown.table(['Id', 'Name', 'Role'], rows)}",
     )
     return paged_text(cursor, text)
+
+
+@tool(NewProject, Scope.EDIT_PROJECTS, Effect.ADDS, keyed=True)
+def create_project(actor: Actor, **arguments: str) -> str:
+    """Create a project and get its slug. Check list_projects first: it cannot be deleted."""
+    project = projects.create_project(actor, **arguments)
+    return (
+        f"{project.slug} is the new project: {project.name}\n"
+        f"id: {project.public_id}, task prefix: {project.prefix}\n"
+        f"{markdown.url_line(actor, project)}"
+    )

@@ -29,9 +29,9 @@ def briefing_at(cursor: Cursor, actor: Actor, task_id: str) -> briefings.Briefin
 @tool(OneTask, Scope.VIEW_TASKS, Effect.READS, paged=True)
 def get_task_directive(actor: Actor, cursor: Cursor, task_id: str) -> str:
     """Get all you need to do a task: description, acceptance criteria, links, comments, project
-    and the initiative's specs. Read it before you start."""
+    and specs, with a diff if those have changed. Read it before you start."""
     briefing = briefing_at(cursor, actor, task_id)
-    specs = briefings.specs_for(actor, briefing.task)
+    specs = briefings.specs_for(actor, briefing)
 
     def compose(comments: str) -> str:
         return documents.directive_text(briefing, comments, specs)
@@ -90,7 +90,7 @@ def assemble_boot_context(actor: Actor, cursor: Cursor, agent_id: str, task_id: 
     and context. Another agent's needs the scope agents:boot."""
     member, reader = briefings.boot_reader(actor, agent_id=agent_id, task_id=task_id)
     briefing = briefing_at(cursor, reader, task_id)
-    specs = briefings.specs_for(reader, briefing.task)
+    specs = briefings.specs_for(reader, briefing)
 
     def compose(comments: str) -> str:
         directive = documents.directive_text(briefing, comments, specs)
@@ -120,7 +120,7 @@ def boot_context(member: Member, task: Task) -> dict[str, Any]:
     agent = member.agent if member.is_agent else None
     project, initiative = task.project, task.initiative
 
-    context = {
+    context: dict[str, Any] = {
         "agent": {"id": member.public_id, "name": member.name, "role": agent.role if agent else ""},
         "task": {
             "id": task.public_id,
@@ -129,6 +129,8 @@ def boot_context(member: Member, task: Task) -> dict[str, Any]:
             "status": task.status,
             "priority": task.priority,
             "type": task.type,
+            "version": task.version,
+            "drifted": task.is_drifted,
         },
         "project": {
             "id": project.public_id,

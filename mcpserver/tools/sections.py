@@ -7,9 +7,9 @@ from accounts.scopes import Scope
 from mcpserver import markdown
 from mcpserver.answers import counted, paged_text
 from mcpserver.cursors import Cursor
-from mcpserver.documents.specs import pair_kind, section_text, title_of
+from mcpserver.documents.specs import pair_kind, section_text, title_of, update_text
 from mcpserver.registry import Effect, tool
-from planning.models import Section, SectionKind
+from planning.models import SectionKind
 from planning.serializers.initiatives import (
     NewSection,
     NewTechSpecSection,
@@ -34,7 +34,7 @@ def get_prd_section(actor: Actor, cursor: Cursor, **ids: str) -> str:
     return paged_text(cursor, section_text(section, "#"))
 
 
-@tool(NewSection, Scope.EDIT_INITIATIVES, Effect.ADDS)
+@tool(NewSection, Scope.EDIT_INITIATIVES, Effect.ADDS, keyed=True)
 def create_prd_section(actor: Actor, initiative_id: str, content: str) -> str:
     """Append a PRD section: one requirement, starting with a heading, which becomes its title.
     Also makes a paired, empty Tech Spec section; returns both ids."""
@@ -49,7 +49,7 @@ def create_prd_section(actor: Actor, initiative_id: str, content: str) -> str:
 @tool(SectionUpdate, Scope.EDIT_INITIATIVES, Effect.OVERWRITES)
 def update_prd_section(actor: Actor, **arguments: Any) -> str:
     """Replace a PRD section's whole content. Read it first."""
-    return updated(*sections.update_section(actor, kind=SectionKind.PRD, **arguments))
+    return update_text(*sections.update_section(actor, kind=SectionKind.PRD, **arguments))
 
 
 @tool(SectionDeletion, Scope.DELETE_INITIATIVES, Effect.OVERWRITES)
@@ -71,7 +71,7 @@ def get_tech_spec_section(actor: Actor, cursor: Cursor, **ids: str) -> str:
     return paged_text(cursor, section_text(section, "#"))
 
 
-@tool(NewTechSpecSection, Scope.EDIT_INITIATIVES, Effect.ADDS)
+@tool(NewTechSpecSection, Scope.EDIT_INITIATIVES, Effect.ADDS, keyed=True)
 def create_tech_spec_section(actor: Actor, **arguments: Any) -> str:
     """Write a Tech Spec section, starting with a heading. With prdSectionId it fills that PRD
     section's pair, which must be empty; without, it is appended unpaired."""
@@ -87,7 +87,7 @@ def create_tech_spec_section(actor: Actor, **arguments: Any) -> str:
 @tool(SectionUpdate, Scope.EDIT_INITIATIVES, Effect.OVERWRITES)
 def update_tech_spec_section(actor: Actor, **arguments: Any) -> str:
     """Replace a Tech Spec section's whole content. Read it first."""
-    return updated(*sections.update_section(actor, kind=SectionKind.TECH_SPEC, **arguments))
+    return update_text(*sections.update_section(actor, kind=SectionKind.TECH_SPEC, **arguments))
 
 
 @tool(SectionDeletion, Scope.DELETE_INITIATIVES, Effect.OVERWRITES)
@@ -110,13 +110,6 @@ def listing(actor: Actor, cursor: Cursor, kind: SectionKind, initiative_id: str)
         for section in found
     )
     return paged_text(cursor, markdown.blocks(total, markdown.table(columns, rows)))
-
-
-def updated(section: Section, has_changed: bool) -> str:
-    outcome = "updated" if has_changed else "is unchanged"
-    return (
-        f"{section.get_kind_display()} section {section.public_id} {outcome}: {title_of(section)}"
-    )
 
 
 def deletion(actor: Actor, kind: SectionKind, delete_paired: bool = False, **ids: str) -> str:

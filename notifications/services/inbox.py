@@ -145,6 +145,11 @@ def backlogs(member_pks: Collection[int]) -> dict[int, tuple[int, int]]:
     return {member_pk: (latest, count) for member_pk, latest, count in rows}
 
 
+def latest_event_pk(organization_pk: int) -> int | None:
+    events = Event.objects.filter(organization_id=organization_pk)
+    return events.order_by("-pk").values_list("pk", flat=True).first()
+
+
 def delete_old_events() -> None:
     old = Event.objects.filter(created_at__lt=timezone.now() - RETENTION)
 

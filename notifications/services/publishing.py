@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from accounts import hooks
-from accounts.actor import Actor, Door
+from accounts.actor import Actor
 from accounts.background import nudge
 from accounts.errors import Invalid, NotFound, quoted
 from accounts.ids import as_public_id
@@ -55,7 +55,7 @@ def announce(actor: Actor, announcements: list[Announcement]) -> None:
         for project in {announcement.project for announcement in announcements}
     }
     # What a person does on the web is news to the agent that holds their token.
-    caller_pk = None if actor.credential.door == Door.BROWSER else actor.member.pk
+    caller_pk = actor.member.pk if actor.is_agent else None
 
     addressed = []
     for announcement in announcements:
@@ -141,12 +141,15 @@ def store(addressed: list[tuple[Event, list[Recipient]]]) -> None:
     )
 
     everyone = [recipient for _, recipients in addressed for recipient in recipients]
-    if everyone:
-        transaction.on_commit(lambda: wake({recipient.member_pk for recipient in everyone}))
+    topics = {wakeups.inbox_topic(recipient.member_pk) for recipient in everyone}
+    topics |= {wakeups.organization_topic(event.organization_id) for event, _ in addressed}
+
+    if topics:
+        transaction.on_commit(lambda: wake(topics))
     if any(recipient.webhook_pk for recipient in everyone):
         nudge(wake_webhook_worker)
 
 
-def wake(member_pks: set[int]) -> None:
-    hub.wake_from_any_thread(member_pks)
-    wakeups.tell_other_processes(member_pks)
+def wake(topics: set[str]) -> None:
+    hub.wake_from_any_thread(topics)
+    wakeups.tell_other_processes(topics)

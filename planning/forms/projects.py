@@ -2,7 +2,7 @@ from django import forms
 
 from accounts.limits import URL_LENGTH
 from planning.forms.texts import EditForm, RichTextField, TitleField
-from planning.models import DonePolicy, InitiativeStatus, Visibility
+from planning.models import BlockerPolicy, DonePolicy, EvidencePolicy, InitiativeStatus, Visibility
 
 
 def capitalized(choices: list[tuple[str, str]]) -> list[tuple[str, str]]:
@@ -25,6 +25,10 @@ class ProjectForm(EditForm):
     repository_url = forms.CharField(label="Repository URL", max_length=URL_LENGTH, required=False)
     visibility = forms.ChoiceField(choices=capitalized(Visibility.choices))
     done_policy = forms.ChoiceField(label="Finishing work", choices=capitalized(DonePolicy.choices))
+    evidence_policy = forms.ChoiceField(
+        label="Evidence", choices=capitalized(EvidencePolicy.choices)
+    )
+    blocker_policy = forms.ChoiceField(label="Blockers", choices=capitalized(BlockerPolicy.choices))
 
 
 class NewInitiativeForm(forms.Form):

@@ -108,3 +108,7 @@ class NewSectionForm(forms.Form):
     content = RichTextField(
         required=True, initial="## ", help_text="The first heading is the section's title."
     )
+
+
+class VersionForm(forms.Form):
+    version = forms.IntegerField()

@@ -62,6 +62,8 @@ class Evidence(models.Model):
     status = models.CharField(max_length=10, choices=EvidenceStatus, default=EvidenceStatus.PENDING)
     test_type = models.CharField(max_length=20, choices=EvidenceTestType, blank=True)
     timestamp = models.DateTimeField(null=True)
+    check_name = models.CharField(max_length=NAME_LENGTH, blank=True)
+    is_outdated = models.BooleanField(default=False)  # by a change of spec
     added_by = models.ForeignKey(Member, models.PROTECT, related_name="+")
     added_at = models.DateTimeField(default=timezone.now)
 

@@ -14,7 +14,8 @@ class Change(models.Model):
     subject_type = models.CharField(max_length=20)
     subject_id = models.CharField(max_length=24)
     subject_label = models.CharField(max_length=NAME_LENGTH)
-    action = models.CharField(max_length=30)
+    action = models.CharField(max_length=150)
+    version = models.PositiveIntegerField(default=0)  # the subject's, after the change
     values = models.JSONField(default=dict)  # {field: [old, new]}
 
     member = models.ForeignKey(Member, models.PROTECT, related_name="+")

@@ -22,6 +22,7 @@ class Initiative(Record):
         max_length=20, choices=InitiativeStatus, default=InitiativeStatus.PLANNING
     )
     creator = models.ForeignKey(Member, models.PROTECT, related_name="+")
+    version = models.PositiveIntegerField(default=1)
     updated_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:
@@ -42,6 +43,7 @@ class Section(Record):
     prd_section = models.OneToOneField(
         "self", models.SET_NULL, null=True, related_name="tech_spec_section"
     )
+    version = models.PositiveIntegerField(default=1)
     updated_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

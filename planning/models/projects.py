@@ -15,6 +15,16 @@ class DonePolicy(models.TextChoices):
     ANYWHERE = "anywhere", "an agent may set done from any status"
 
 
+class EvidencePolicy(models.TextChoices):
+    OPTIONAL = "optional", "missing evidence is pointed out"
+    REQUIRED = "required", "an agent needs evidence for user-testing and done"
+
+
+class BlockerPolicy(models.TextChoices):
+    USER_TESTING = "user-testing", "a blocker is finished at user-testing"
+    DONE = "done", "a blocker is finished only at done"
+
+
 class Project(Record):
     organization = models.ForeignKey(Organization, models.CASCADE, related_name="projects")
     name = models.CharField(max_length=NAME_LENGTH)
@@ -27,6 +37,12 @@ class Project(Record):
     )
     done_policy = models.CharField(
         max_length=20, choices=DonePolicy, default=DonePolicy.AFTER_TESTING
+    )
+    evidence_policy = models.CharField(
+        max_length=20, choices=EvidencePolicy, default=EvidencePolicy.OPTIONAL
+    )
+    blocker_policy = models.CharField(
+        max_length=20, choices=BlockerPolicy, default=BlockerPolicy.USER_TESTING
     )
     last_task_number = models.PositiveIntegerField(default=0)
 

@@ -1,5 +1,6 @@
 from django.db import models
 from django.db.models import Q
+from django.db.models.functions import Lower
 from django.utils import timezone
 
 from accounts.actor import Door
@@ -43,6 +44,11 @@ class Task(Record):
     initiative = models.ForeignKey(Initiative, models.SET_NULL, null=True, related_name="tasks")
     assignee = models.ForeignKey(Member, models.PROTECT, null=True, related_name="assigned_tasks")
     creator = models.ForeignKey(Member, models.PROTECT, related_name="+")
+    version = models.PositiveIntegerField(default=1)
+    # Whether any of its pins is, kept here so that a list needs no join.
+    is_drifted = models.BooleanField(default=False)
+    has_started = models.BooleanField(default=False)
+    expiries_in_a_row = models.PositiveSmallIntegerField(default=0)
     updated_at = models.DateTimeField(default=timezone.now)
     deleted_at = models.DateTimeField(null=True)
     description = models.TextField(blank=True)
@@ -55,6 +61,7 @@ class Task(Record):
         indexes = [
             models.Index(fields=["project", "id"], name="tasks_in_order"),
             models.Index(fields=["project", "status", "id"], name="tasks_by_status"),
+            models.Index("project", Lower("title"), name="tasks_by_title"),
         ]
 
     def __str__(self) -> str:

@@ -81,7 +81,7 @@ def as_html(text: str) -> str:
 
 def embedded_or_linked(image: re.Match[str]) -> str:
     """Loading an image from elsewhere would tell its host who reads the text, and when."""
-    found = dict(re.findall(r' ([a-z]+)="([^"]*)"', image["attributes"]))
+    found: dict[str, str] = dict(re.findall(r' ([a-z]+)="([^"]*)"', image["attributes"]))
     source, label = found.get("src", ""), found.get("alt", "").replace("<", "&lt;")
 
     if source.startswith("data:image/"):
@@ -93,5 +93,5 @@ def embedded_or_linked(image: re.Match[str]) -> str:
 
 @lru_cache(maxsize=128)
 def safe_html(text: str) -> str:
-    # Cleaned last as well, so that safety never rests on the pattern above.
-    return str(cleaner.clean(IMAGE.sub(embedded_or_linked, cleaner.clean(as_html(text)))))
+    # Cleaned last as well, so that safety never rests on the pattern for images.
+    return cleaner.clean(IMAGE.sub(embedded_or_linked, cleaner.clean(as_html(text))))

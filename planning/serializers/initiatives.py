@@ -2,6 +2,8 @@ from accounts import fields
 from accounts.serializers import Arguments
 from planning.models import InitiativeStatus
 
+EXPECTED_VERSION = "Refuse unless still at this version"
+
 
 class InitiativeListQuery(Arguments):
     project_slug = fields.Reference(required=False)
@@ -30,6 +32,7 @@ class NewInitiative(InitiativeDetails):
 
 class InitiativeUpdate(OneInitiative, InitiativeDetails):
     name = fields.Text(required=False)
+    expected_version = fields.Version(help_text=EXPECTED_VERSION)
 
 
 class NewSection(OneInitiative):
@@ -47,7 +50,8 @@ class OneSection(OneInitiative):
 
 
 class SectionUpdate(OneSection, NewSection):
-    pass
+    expected_version = fields.Version(help_text=EXPECTED_VERSION)
+    minor = fields.Flag(required=False, help_text="Wording only: its tasks do not drift")
 
 
 class SectionDeletion(OneSection):

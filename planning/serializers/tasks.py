@@ -12,7 +12,9 @@ from planning.models import (
     TaskType,
 )
 from planning.models.links import DUPLICATED_BY
+from planning.serializers.initiatives import EXPECTED_VERSION
 from planning.services.criteria import CRITERIA_LIMIT, EVIDENCE_LIMIT
+from planning.services.pins import SECTIONS_LIMIT
 
 
 class EvidenceInput(Arguments):
@@ -21,6 +23,9 @@ class EvidenceInput(Arguments):
     status = fields.Choice(EvidenceStatus, required=False)
     test_type = fields.Choice(EvidenceTestType, required=False)
     timestamp = fields.Timestamp(required=False, help_text="ISO 8601")
+    check = fields.Reference(
+        required=False, source="check_name", help_text="Its name; a rerun replaces the last result"
+    )
 
 
 class CriterionInput(Arguments):
@@ -44,28 +49,39 @@ class TaskDetails(Arguments):
     assignee_id = fields.ClearableReference(required=False, help_text='Id, email, name or "me"')
     priority = fields.Choice(Priority, required=False)
     type = fields.Choice(TaskType, required=False)
+    spec_section_ids = fields.Items(
+        child=fields.Reference(),
+        limit=SECTIONS_LIMIT,
+        required=False,
+        help_text="The sections it implements; it drifts if they change",
+    )
 
 
 class NewTask(TaskDetails):
     title = fields.Text()
     project_slug = fields.Reference()
     status = fields.Choice(Status, required=False)
+    blocked_by = fields.Items(child=fields.Reference(), limit=100, required=False, help_text="Keys")
 
     misplaced = {"name": "Use title.", "projectId": "Use projectSlug, which takes an id too."}
 
 
 class TaskUpdate(OneTask, TaskDetails):
     title = fields.Text(required=False)
+    expected_version = fields.Version(help_text=EXPECTED_VERSION)
 
     misplaced = {
         "status": "Use the tool update_task_status.",
         "comment": "Use the tool add_comment.",
+        "blockedBy": "Use the tool link_tasks.",
         "projectSlug": "A task stays in its project.",
     }
 
 
 class StatusUpdate(OneTask):
     status = fields.Choice(Status)
+    worker = fields.Reference(required=False, max_length=100, help_text="As in claim_task")
+    expected_version = fields.Version()
 
     misplaced = {
         "comment": "Use the tool add_comment.",
@@ -103,6 +119,7 @@ class AssignedQuery(Arguments):
 class TaskQuery(AssignedQuery):
     project_slug = fields.Reference(required=False)
     initiative_id = fields.ClearableReference(required=False)
+    ready = fields.Flag(required=False, help_text="Only what you could claim now")
 
     misplaced = dict.fromkeys(
         ["query", "assigneeId", "priority", "type", "limit"], "Use the tool search_tasks."

@@ -4,17 +4,22 @@ from dataclasses import dataclass
 from typing import Unpack
 
 from django.core.paginator import Page, Paginator
-from django.db.models import Case, Count, QuerySet, When
+from django.db.models import Case, Count, Prefetch, Q, QuerySet, When
 
 from accounts.actor import Actor
-from accounts.models import ApiKey
-from planning.models import Change, Priority, Status, Task
+from accounts.models import ApiKey, Role
+from planning.models import Change, Claim, ClaimState, Status, Task
 from planning.search.index import matching
+from planning.services.leases import EXPIRIES_BEFORE_BACKLOG
+from planning.services.readiness import URGENCY
 from planning.services.task_lists import TaskFilters, filtered_tasks, is_named_by
 
-CARDS_IN_COLUMN = 40
+CARDS_IN_COLUMN = 25
 ROWS_IN_LIST = 100
 ROWS_AT_HOME = 25
+
+SHOWN_FIELDS = ["key", "title", "status", "priority", "type", "is_drifted"]
+SHOWN_FIELDS += ["assignee__name", "assignee__role"]
 
 MEANINGS = {
     Status.BACKLOG: "Not ready yet",
@@ -25,7 +30,6 @@ MEANINGS = {
     Status.DONE: "Accepted",
 }
 
-URGENCY = Case(*(When(priority=value, then=rank) for rank, value in enumerate(Priority.values)))
 PROGRESS = Case(*(When(status=value, then=rank) for rank, value in enumerate(Status.values)))
 
 
@@ -52,20 +56,27 @@ def found(actor: Actor, query: str, filters: TaskFilters) -> QuerySet[Task]:
 
 
 def for_showing(tasks: QuerySet[Task]) -> QuerySet[Task]:
-    return tasks.select_related("assignee").defer("description")
+    held = Claim.objects.filter(state=ClaimState.HELD).select_related("member")
+    tasks = tasks.select_related("assignee").only(*SHOWN_FIELDS)
+    return tasks.prefetch_related(Prefetch("claims", held, to_attr="held_claims"))
 
 
 def board(actor: Actor, *, query: str = "", **filters: Unpack[TaskFilters]) -> list[Group]:
     tasks = found(actor, query, filters)
     totals = dict(tasks.values_list("status").annotate(Count("pk")))
 
-    columns = []
+    # Sorting only the keys, and then fetching the few that show, keeps a large project quick.
+    shown = {}
     for status in Status:
         urgent_first = [] if status == Status.DONE else [URGENCY.desc()]
         column = tasks.filter(status=status).order_by(*urgent_first, "-updated_at", "-pk")
-        cards = list(for_showing(column)[:CARDS_IN_COLUMN])
-        columns.append(Group(cards, totals.get(status, 0), status))
-    return columns
+        shown[status] = list(column.values_list("pk", flat=True)[:CARDS_IN_COLUMN])
+
+    cards = for_showing(Task.objects.all()).in_bulk([pk for pks in shown.values() for pk in pks])
+    return [
+        Group([cards[pk] for pk in pks], totals.get(status, 0), status)
+        for status, pks in shown.items()
+    ]
 
 
 def task_list(
@@ -87,6 +98,21 @@ def waiting_for_review(actor: Actor) -> Group:
 def my_open_tasks(actor: Actor) -> Group:
     mine = filtered_tasks(actor, {"assignee_id": "me"}).exclude(status=Status.DONE)
     return first_few(mine.order_by(PROGRESS.desc(), URGENCY.desc(), "pk"))
+
+
+def drifted_tasks(actor: Actor) -> Group:
+    return first_few(
+        filtered_tasks(actor, {}).filter(is_drifted=True).order_by(PROGRESS.desc(), "pk")
+    )
+
+
+def stalled_tasks(actor: Actor) -> Group:
+    """An agent has no home page, so everyone sees those that an agent made."""
+    stalled = filtered_tasks(actor, {"status": [Status.BACKLOG]}).filter(
+        Q(creator=actor.member) | Q(creator__role=Role.AGENT),
+        expiries_in_a_row__gte=EXPIRIES_BEFORE_BACKLOG,
+    )
+    return first_few(stalled.order_by("pk"))
 
 
 def has_seen_an_agent(actor: Actor) -> bool:

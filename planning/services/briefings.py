@@ -9,9 +9,11 @@ from accounts.paging import Page
 from accounts.scopes import Scope
 from accounts.services.members import access_member
 from planning.access import access_task, visible_links
-from planning.models import Comment, Criterion, Link, Section, Task
+from planning.models import Claim, Comment, Criterion, Link, Pin, Section, Task
 from planning.services.comments import latest_comments
 from planning.services.criteria import criteria_of
+from planning.services.leases import held_claim
+from planning.services.pins import pins_of
 from planning.services.sections import list_sections
 
 
@@ -22,6 +24,8 @@ class Briefing:
     links: list[Link]
     comments: Page[Comment]
     media_count: int
+    claim: Claim | None
+    pins: list[Pin]
 
 
 def get_briefing(actor: Actor, *, task_id: str, comments_up_to: int | None = None) -> Briefing:
@@ -35,15 +39,19 @@ def get_briefing(actor: Actor, *, task_id: str, comments_up_to: int | None = Non
         links=list(visible_links(actor, task).order_by("pk")),
         comments=latest_comments(task, up_to=comments_up_to),
         media_count=task.media.count(),
+        claim=held_claim(task),
+        pins=pins_of(task),
     )
 
 
-def specs_for(actor: Actor, task: Task) -> list[Section] | None:
-    """The written sections of the task's initiative, or None if the actor may not read them."""
+def specs_for(actor: Actor, briefing: Briefing) -> list[Section] | None:
+    """The sections that the task pins, or else its initiative's. None if the actor may not."""
     if not actor.can(Scope.VIEW_INITIATIVES):
         return None
 
-    sections = list_sections(actor, task.initiative) if task.initiative else []
+    sections = [pin.section for pin in briefing.pins if pin.section]
+    if not briefing.pins and briefing.task.initiative:
+        sections = list_sections(actor, briefing.task.initiative)
     return [section for section in sections if not section.is_empty]
 
 

@@ -8,9 +8,10 @@ from typing import Any, Required, TypedDict
 from django.db.models import Prefetch
 
 from accounts.actor import Actor
-from accounts.errors import Invalid, quoted
+from accounts.errors import Invalid, NotFound, quoted, some_of
 from planning.journal import Values
 from planning.models import Criterion, Evidence, Task
+from planning.services import proof
 
 CRITERIA_LIMIT = 200
 EVIDENCE_LIMIT = 100
@@ -22,6 +23,7 @@ class EvidenceInput(TypedDict, total=False):
     status: str
     test_type: str
     timestamp: datetime
+    check_name: str
 
 
 class CriterionInput(TypedDict, total=False):
@@ -40,6 +42,15 @@ def loosely(key: str) -> str:
 def criteria_of(task: Task) -> list[Criterion]:
     evidence = Prefetch("evidence", Evidence.objects.select_related("added_by"))
     return list(task.criteria.prefetch_related(evidence))
+
+
+def find(task: Task, known: list[Criterion], criterion_id: str) -> Criterion:
+    for criterion in known:
+        if loosely(criterion.key) == loosely(criterion_id):
+            return criterion
+
+    advice = f"Its criteria: {some_of(each.key for each in known)}." if known else "It has none."
+    raise NotFound(f"Criterion {quoted(criterion_id)} not found on {task.key}. {advice}")
 
 
 def replace_criteria(actor: Actor, task: Task, wanted: list[CriterionInput]) -> Values:
@@ -101,12 +112,18 @@ def compare_evidence(
 
 
 def append_evidence(actor: Actor, criterion: Criterion, added: list[EvidenceInput]) -> None:
-    if len(criterion.evidence.all()) + len(added) > EVIDENCE_LIMIT:
+    """At the limit, the oldest references that no longer count make room. History keeps them."""
+    new = [Evidence(criterion=criterion, added_by=actor.member, **given) for given in added]
+    Evidence.objects.bulk_create(new)
+
+    evidence = [*criterion.evidence.all(), *new]
+    counting = proof.counting(evidence)
+    if len(counting) > EVIDENCE_LIMIT:
         raise Invalid(f"{criterion.key} would be over the limit of {EVIDENCE_LIMIT} references.")
 
-    Evidence.objects.bulk_create(
-        Evidence(criterion=criterion, added_by=actor.member, **given) for given in added
-    )
+    if (excess := len(evidence) - EVIDENCE_LIMIT) > 0:
+        spent = [each.pk for each in evidence if each not in counting]
+        Evidence.objects.filter(pk__in=spent[:excess]).delete()
 
 
 def facts(evidence: Evidence) -> dict[str, str]:
@@ -114,6 +131,7 @@ def facts(evidence: Evidence) -> dict[str, str]:
         "type": evidence.type,
         "ref": evidence.ref,
         "status": evidence.status,
+        "check": evidence.check_name,
         "testType": evidence.test_type,
         "timestamp": evidence.timestamp.isoformat() if evidence.timestamp else "",
     }

@@ -5,11 +5,21 @@ from dataclasses import dataclass
 from django.db.models import OuterRef, QuerySet, Subquery
 
 from accounts.actor import Actor
-from planning.access import visible_initiatives, visible_projects, visible_tasks
-from planning.models import Change, Comment, Project, Task
+from accounts.errors import Invalid
+from accounts.paging import Page
+from accounts.scopes import Scope
+from planning.access import (
+    access_any_section,
+    access_task,
+    visible_initiatives,
+    visible_projects,
+    visible_tasks,
+)
+from planning.models import Change, Comment, Project, Section, Task
 from planning.phrases import describe
 
 RECENT_CHANGES = 15
+PAGE_SIZE = 25
 
 
 @dataclass(frozen=True)
@@ -43,15 +53,34 @@ def timeline(actor: Actor, task: Task, *, limit: int | None) -> tuple[list[Entry
     changes = changes_visible_to(actor).filter(subject_id=task.public_id)
     shown = list(changes[:limit])
 
-    comment_ids = [each.values["comment"][1] for each in shown if "comment" in each.values]
-    comments = task.comments.in_bulk(comment_ids, field_name="public_id")
+    comment_ids = {each.pk: each.values["comment"][1] for each in shown if "comment" in each.values}
+    comments = task.comments.in_bulk(comment_ids.values(), field_name="public_id")
     prefixes = visible_prefixes(actor)
 
     entries = [
-        Entry(each, describe(each, prefixes), comments.get(each.values.get("comment", "__")[1]))
+        Entry(each, describe(each, prefixes), comments.get(comment_ids.get(each.pk)))
         for each in reversed(shown)
     ]
     return entries, changes.count() - len(shown)
+
+
+def history_of(
+    actor: Actor, *, task_id: str = "", section_id: str = "", before: int = 0
+) -> tuple[Task | Section, Page[Change]]:
+    """Newest first. A deleted task has a history too."""
+    if bool(task_id) == bool(section_id):
+        raise Invalid("Give either taskId or sectionId.")
+
+    actor.require(Scope.VIEW_TASKS if task_id else Scope.VIEW_INITIATIVES)
+    subject = (
+        access_task(actor, task_id, even_deleted=True)
+        if task_id
+        else access_any_section(actor, section_id)
+    )
+
+    changes = changes_visible_to(actor).filter(subject_id=subject.public_id)
+    found = list((changes.filter(pk__lt=before) if before else changes)[: PAGE_SIZE + 1])
+    return subject, Page(found[:PAGE_SIZE], changes.count(), has_more=len(found) > PAGE_SIZE)
 
 
 def recent_activity(actor: Actor) -> list[Entry]:

@@ -1,6 +1,6 @@
 from typing import TypedDict, Unpack
 
-from django.db.models import Count, Q
+from django.db.models import Count, F, Q
 from django.utils import timezone
 
 from accounts.actor import Actor
@@ -12,6 +12,8 @@ from planning.access import access_initiative, access_project, visible_initiativ
 from planning.conflicts import BasedOn, check_unchanged
 from planning.journal import Values, assign, for_history, initial_values, save_changed, writing
 from planning.models import Initiative, InitiativeStatus, Project, Status
+from planning.services import drift
+from planning.services.versions import check_version
 
 
 class InitiativeEdits(TypedDict, total=False):
@@ -125,12 +127,14 @@ def update_initiative(
     *,
     initiative_id: str,
     based_on: BasedOn | None = None,
+    expected_version: int | None = None,
     **edits: Unpack[InitiativeEdits],
 ) -> tuple[Initiative, Values]:
     actor.require(Scope.EDIT_INITIATIVES)
 
     with writing(actor) as journal:
         initiative = access_initiative(actor, initiative_id)
+        check_version(actor, initiative, expected_version)
         check_unchanged(initiative, based_on)
 
         if values := assign(initiative, edits):
@@ -156,10 +160,12 @@ def delete_initiative(actor: Actor, *, initiative_id: str) -> tuple[Initiative, 
         live_tasks = initiative.tasks.filter(deleted_at=None)
         tasks = list(live_tasks.select_related("project").defer("description"))
         for task in tasks:
+            task.version += 1
             journal.record(task, "updated", {"initiative": [for_history(initiative), None]})
             journal.announce_task(task, EventType.TASK_UPDATED, fields=["initiative"])
 
-        live_tasks.update(initiative=None, updated_at=timezone.now())
+        live_tasks.update(initiative=None, version=F("version") + 1, updated_at=timezone.now())
+        drift.sections_deleted(journal, initiative.sections.all())
         initiative.delete()
 
     return initiative, len(tasks)

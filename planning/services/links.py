@@ -50,6 +50,15 @@ def link_tasks(
     return task, link, True
 
 
+def block_new_task(journal: Journal, task: Task, blockers: set[Task]) -> None:
+    """A task that is just being made blocks nothing, so no cycle can come of this."""
+    in_order = sorted(blockers, key=lambda blocker: blocker.pk)
+    links = [Link(source=blocker, target=task, type=LinkType.BLOCKS) for blocker in in_order]
+
+    for link in Link.objects.bulk_create(links):
+        record_on_both_ends(journal, link, "linked")
+
+
 def unlink_tasks(actor: Actor, *, task_id: str, link_id: str) -> Link:
     actor.require(Scope.EDIT_TASKS)
 

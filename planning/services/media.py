@@ -11,6 +11,7 @@ from django.utils.text import slugify
 
 from accounts.actor import Actor
 from accounts.errors import Invalid, NotFound, quoted
+from accounts.ids import new_public_id
 from accounts.names import clean_name
 from accounts.paging import Page, page_in_creation_order
 from accounts.scopes import Scope
@@ -29,7 +30,10 @@ def list_media(actor: Actor, *, task_id: str, after: int = 0) -> Page[Media]:
     return page_in_creation_order(access_task(actor, task_id).media.all(), after)
 
 
-def attach_media(actor: Actor, *, task_id: str, upload: File[Any], caption: str = "") -> Media:
+def attach_media(
+    actor: Actor, *, task_id: str, upload: File[Any], caption: str = "", public_id: str = ""
+) -> Media:
+    """With a `public_id` that is attached already, this attaches nothing more."""
     actor.require(Scope.EDIT_TASKS)
 
     file_name = clean_name((upload.name or "").replace("\\", "/").rpartition("/")[2])
@@ -38,6 +42,7 @@ def attach_media(actor: Actor, *, task_id: str, upload: File[Any], caption: str 
 
     media_type, content_type = identify(upload, file_name)
     media = Media(
+        public_id=public_id or new_public_id(),
         task=access_task(actor, task_id),
         file_name=file_name,
         caption=clean_name(caption, required=False),
@@ -52,6 +57,10 @@ def attach_media(actor: Actor, *, task_id: str, upload: File[Any], caption: str 
     try:
         with writing(actor) as journal:
             media.task = task = access_task(actor, task_id)
+            if earlier := task.media.filter(public_id=media.public_id).first():
+                media.file.delete(save=False)
+                return earlier
+
             media.save()
             journal.record(task, "attached", {"media": [None, file_name]})
             journal.announce_task(task, EventType.TASK_UPDATED, fields=["media"])

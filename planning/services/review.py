@@ -6,15 +6,14 @@ from accounts.scopes import Scope
 from planning.access import access_task
 from planning.journal import writing
 from planning.models import Status
-from planning.services import comments, tasks
+from planning.services import comments, leases, pins, tasks
 
 MOST_AT_ONCE = 500
 
 
 def move_tasks(actor: Actor, *, task_ids: list[str], status: str) -> None:
     """All of them or none."""
-    if not 0 < len(task_ids) <= MOST_AT_ONCE:
-        raise Invalid(f"Select from 1 to {MOST_AT_ONCE} tasks.")
+    check_count(task_ids)
 
     with writing(actor):
         for task_id in task_ids:
@@ -35,10 +34,23 @@ def send_back(actor: Actor, *, task_id: str, comment: str) -> None:
     if not comment.strip():
         raise Invalid("Say what is missing, so that whoever takes the task up knows.")
 
-    with writing(actor):
+    with writing(actor) as journal:
         require_waiting(actor, task_id)
-        comments.add_comment(actor, task_id=task_id, content=comment)
-        tasks.set_status(actor, task_id=task_id, status=Status.TODO)
+        task = comments.add_comment(actor, task_id=task_id, content=comment).task
+        leases.give_back(journal, task, task.claims.order_by("pk").last(), "sent back")
+
+
+def acknowledge_all(actor: Actor, *, task_ids: list[str]) -> int:
+    """Returns how many had drifted."""
+    check_count(task_ids)
+
+    with writing(actor):
+        return sum(pins.acknowledge(actor, task_id=each)[1] is not None for each in task_ids)
+
+
+def check_count(task_ids: list[str]) -> None:
+    if not 0 < len(task_ids) <= MOST_AT_ONCE:
+        raise Invalid(f"Select from 1 to {MOST_AT_ONCE} tasks.")
 
 
 def require_waiting(actor: Actor, task_id: str) -> None:

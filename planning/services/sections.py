@@ -1,6 +1,7 @@
+from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
 
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 
 from accounts.actor import Actor
 from accounts.errors import Invalid
@@ -8,8 +9,11 @@ from accounts.scopes import Scope
 from planning.access import access_any_section, access_initiative, access_section
 from planning.conflicts import BasedOn, check_unchanged
 from planning.journal import Journal, assign, initial_values, save_changed, writing
-from planning.models import Initiative, Section, SectionKind
+from planning.models import Initiative, Revision, Section, SectionKind
+from planning.richtext.meaning import meaning_of
 from planning.richtext.reading import title_of
+from planning.services import drift
+from planning.services.versions import check_version
 
 
 def list_sections(
@@ -53,6 +57,17 @@ def address_of(section: Section) -> dict[str, Any]:
     }
 
 
+def revisions_of(section: Section) -> QuerySet[Revision]:
+    return section.revisions.select_related("author").order_by("-version")
+
+
+def tasks_resting_on(section: Section) -> int:
+    """How many a change of meaning would leave drifted."""
+    if not section.revisions.exclude(meaning="").exists():
+        return 0
+    return section.pins.filter(task__deleted_at=None).count()
+
+
 def get_section(actor: Actor, *, kind: SectionKind, initiative_id: str, section_id: str) -> Section:
     actor.require(Scope.VIEW_INITIATIVES)
     return access_section(access_initiative(actor, initiative_id), kind, section_id)
@@ -64,7 +79,7 @@ def create_prd_section(
     """Returns the section and its new, empty Tech Spec pair."""
     actor.require(Scope.EDIT_INITIATIVES)
 
-    with writing(actor) as journal:
+    with writing_content(actor, content) as journal:
         initiative = access_initiative(actor, initiative_id)
         section = append(journal, initiative, SectionKind.PRD, content)
         pair = append(journal, initiative, SectionKind.TECH_SPEC, "", prd_section=section)
@@ -78,7 +93,7 @@ def create_tech_spec_section(
 ) -> Section:
     actor.require(Scope.EDIT_INITIATIVES)
 
-    with writing(actor) as journal:
+    with writing_content(actor, content) as journal:
         initiative = access_initiative(actor, initiative_id)
         prd_section = (
             access_section(initiative, SectionKind.PRD, prd_section_id) if prd_section_id else None
@@ -107,15 +122,18 @@ def update_section(
     initiative_id: str,
     section_id: str,
     content: str,
+    minor: bool = False,
     based_on: BasedOn | None = None,
-) -> tuple[Section, bool]:
-    """Returns the section, and whether it changed."""
+    expected_version: int | None = None,
+) -> tuple[Section, int | None]:
+    """Returns the section, and how many tasks it leaves drifted: None if it did not change."""
     actor.require(Scope.EDIT_INITIATIVES)
 
-    with writing(actor) as journal:
+    with writing_content(actor, content) as journal:
         section = access_section(access_initiative(actor, initiative_id), kind, section_id)
+        check_version(actor, section, expected_version)
         check_unchanged(section, based_on)
-        return section, rewrite(journal, section, content)
+        return section, rewrite(journal, section, content, is_minor=minor)
 
 
 def delete_section(
@@ -142,7 +160,9 @@ def delete_section(
         if pair and not delete_paired:
             journal.record(pair, "updated", {"pair": [section.public_id, None]})
 
-        initiative.sections.filter(pk__in=[each.pk for each in doomed]).delete()
+        rows = initiative.sections.filter(pk__in=[each.pk for each in doomed])
+        drift.sections_deleted(journal, rows)
+        rows.delete()
 
     return section, pair
 
@@ -188,19 +208,28 @@ def append(
         prd_section=prd_section,
     )
     journal.record(section, "created", initial_values(section, "content", "prd_section"))
+    drift.section_created(journal, section)
     return section
 
 
-def rewrite(journal: Journal, section: Section, content: str) -> bool:
+def rewrite(
+    journal: Journal, section: Section, content: str, *, is_minor: bool = False
+) -> int | None:
     values = assign(section, {"content": content})
+    if not values:
+        return None
 
-    if values:
-        section.title = title_of(content)
-        save_changed(section, "content", "title")
-        journal.record(section, "updated", values)
-        announce(journal, section, "section updated")
+    section.title = title_of(content)
+    save_changed(section, "content", "title")
+    journal.record(section, "minor edit" if is_minor else "updated", values)
+    announce(journal, section, "section updated")
+    return drift.section_rewritten(journal, section, is_minor=is_minor)
 
-    return bool(values)
+
+def writing_content(actor: Actor, content: str) -> AbstractContextManager[Journal]:
+    # It can take seconds, so it is worked out and cached before other writers have to wait.
+    meaning_of(content)
+    return writing(actor)
 
 
 def announce(journal: Journal, section: Section, action: str) -> None:

@@ -3,7 +3,7 @@
 import itertools
 
 from accounts.actor import Actor
-from accounts.errors import Invalid, NotFound, quoted, some_of
+from accounts.errors import Invalid
 from accounts.scopes import Scope
 from notifications.models import EventType
 from planning.access import access_task
@@ -15,14 +15,7 @@ from planning.services.criteria import CRITERIA_LIMIT, CriterionInput, EvidenceI
 
 
 def access_criterion(task: Task, criterion_id: str) -> Criterion:
-    known = criteria.criteria_of(task)
-
-    for criterion in known:
-        if loosely(criterion.key) == loosely(criterion_id):
-            return criterion
-
-    advice = f"Its criteria: {some_of(each.key for each in known)}." if known else "It has none."
-    raise NotFound(f"Criterion {quoted(criterion_id)} not found on {task.key}. {advice}")
+    return criteria.find(task, criteria.criteria_of(task), criterion_id)
 
 
 def get_criterion(actor: Actor, *, task_id: str, criterion_id: str) -> Criterion:
@@ -79,7 +72,7 @@ def update_criterion(
     status: str = "",
     test_refs: list[EvidenceInput] | None = None,
 ) -> Criterion:
-    """Set its status and append evidence."""
+    """Set its status and append evidence. The task's version stays."""
     actor.require(Scope.EDIT_TASKS)
 
     with writing(actor) as journal:
@@ -87,6 +80,7 @@ def update_criterion(
         criterion = access_criterion(task, criterion_id)
         before = criteria.snapshot(criterion)
 
+        journal.renew_claim_on(task)
         criterion.status = status or criterion.status
         criterion.save(update_fields=["status"])
         criteria.append_evidence(actor, criterion, test_refs or [])

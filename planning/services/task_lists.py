@@ -13,8 +13,9 @@ from planning.access import access_initiative, access_project, visible_tasks
 from planning.keys import as_task_key
 from planning.models import Task
 from planning.search.index import ranked_matches
+from planning.services.readiness import is_ready_for
 
-SUMMARY_FIELDS = ("key", "title", "status", "priority")
+SUMMARY_FIELDS = ("key", "title", "status", "priority", "is_drifted")
 
 
 class TaskFilters(TypedDict, total=False):
@@ -24,11 +25,20 @@ class TaskFilters(TypedDict, total=False):
     status: list[str]
     priority: list[str]
     type: list[str]
+    ready: bool
 
 
 def filtered_tasks(actor: Actor, filters: TaskFilters) -> QuerySet[Task]:
     actor.require(Scope.VIEW_TASKS)
+    return narrowed_tasks(actor, filters)
+
+
+def narrowed_tasks(actor: Actor, filters: TaskFilters) -> QuerySet[Task]:
+    """For a caller that has checked a scope of its own."""
     tasks = visible_tasks(actor)
+
+    if filters.get("ready"):
+        tasks = tasks.filter(is_ready_for(actor))
 
     if "project_slug" in filters:
         tasks = tasks.filter(project=access_project(actor, filters["project_slug"]))

@@ -1,7 +1,9 @@
-"""Changing tasks."""
+"""Making, changing and deleting tasks."""
 
 from typing import Any, TypedDict, Unpack
 
+from django.db.models import Value
+from django.db.models.functions import Lower
 from django.utils import timezone
 
 from accounts.actor import Actor
@@ -11,12 +13,13 @@ from accounts.scopes import Scope
 from notifications.models import EventType
 from planning.access import access_assignee, access_initiative, access_project, access_task
 from planning.conflicts import BasedOn, check_unchanged
-from planning.journal import Journal, Values, assign, initial_values, save_changed, writing
+from planning.journal import Values, assign, initial_values, save_changed, writing
 from planning.keys import task_key
 from planning.models import Initiative, Project, Status, Task
 from planning.search.index import index_task
-from planning.services import workflow
+from planning.services import leases, links, pins, workflow
 from planning.services.criteria import CriterionInput, replace_criteria
+from planning.services.versions import check_version
 
 
 class TaskDetails(TypedDict, total=False):
@@ -26,6 +29,7 @@ class TaskDetails(TypedDict, total=False):
     initiative_id: str | None
     assignee_id: str | None
     criteria: list[CriterionInput]
+    spec_section_ids: list[str]
 
 
 class TaskEdits(TaskDetails, total=False):
@@ -38,60 +42,83 @@ def create_task(
     title: str,
     project_slug: str,
     status: str = Status.BACKLOG,
+    blocked_by: list[str] | None = None,
     **details: Unpack[TaskDetails],
 ) -> Task:
     actor.require(Scope.EDIT_TASKS)
 
     with writing(actor) as journal:
         project = access_project(actor, project_slug)
-        workflow.check_first_status(actor, project, status)
-        fields = resolve(actor, project, details)
+        # Looked up first, so that the new task cannot be named as its own blocker.
+        blockers = {access_task(actor, reference) for reference in blocked_by or []}
 
         project.last_task_number += 1
         project.save(update_fields=["last_task_number"])
 
-        task = Task.objects.create(
+        task = Task(
             organization=actor.organization,
             project=project,
             key=task_key(project.prefix, project.last_task_number),
             title=title,
             status=status,
+            has_started=status not in workflow.NOT_STARTED,
             creator=actor.member,
-            **fields,
+            **resolve(actor, project, details),
         )
+        if "initiative_id" not in details and (section_ids := details.get("spec_section_ids")):
+            task.initiative = pins.sections_in_project(actor, task, section_ids)[0].initiative
+
+        task.save()
         index_task(task)
 
         values = initial_values(
             task, "title", "description", "status", "priority", "type", "initiative", "assignee"
         )
-        if details.get("criteria"):
-            values |= replace_criteria(actor, task, details["criteria"])
-
-        journal.record(task, "created", values)
+        journal.record(task, "created", values | set_parts(actor, task, details))
         journal.announce_task(task, EventType.TASK_CREATED)
         if task.assignee:
-            announce_assignee(journal, task, former_assignee_pk=None)
+            journal.announce_assignee(task, former_assignee_pk=None)
+
+        links.block_new_task(journal, task, blockers)
+        workflow.check_arrival(actor, task, status)
 
     return task
 
 
+def open_twin_of(task: Task) -> Task | None:
+    """An earlier task with the same title: perhaps the first try of a call that was repeated."""
+    others = task.project.tasks.filter(deleted_at=None).exclude(pk=task.pk)
+    twins = others.alias(folded=Lower("title")).filter(folded=Lower(Value(task.title)))
+    return twins.exclude(status=Status.DONE).only("project", "key", "status").first()
+
+
 def update_task(
-    actor: Actor, *, task_id: str, based_on: BasedOn | None = None, **edits: Unpack[TaskEdits]
+    actor: Actor,
+    *,
+    task_id: str,
+    based_on: BasedOn | None = None,
+    expected_version: int | None = None,
+    **edits: Unpack[TaskEdits],
 ) -> tuple[Task, Values]:
     actor.require(Scope.EDIT_TASKS)
 
     with writing(actor) as journal:
         task = access_task(actor, task_id)
+        claim = leases.settle(journal, task)
+        check_version(actor, task, expected_version)
         check_unchanged(task, based_on)
         former_assignee_pk = task.assignee_id
 
         values = assign(task, resolve(actor, task.project, edits))
         columns = list(values)
-        if "criteria" in edits:
-            values |= replace_criteria(actor, task, edits["criteria"])
+        values |= set_parts(actor, task, edits)
 
         if not values:
             return task, values
+
+        if claim and "assignee" in values:
+            leases.check_holder(actor, task, claim)
+            leases.end(task, claim)
 
         save_changed(task, *columns)
         if "title" in values or "description" in values:
@@ -101,26 +128,66 @@ def update_task(
         if other_fields := [name for name in values if name != "assignee"]:
             journal.announce_task(task, EventType.TASK_UPDATED, fields=other_fields)
         if "assignee" in values:
-            announce_assignee(journal, task, former_assignee_pk)
+            journal.announce_assignee(task, former_assignee_pk)
 
     return task, values
 
 
-def set_status(actor: Actor, *, task_id: str, status: str) -> tuple[Task, str]:
+def set_parts(actor: Actor, task: Task, details: TaskDetails) -> Values:
+    values: Values = {}
+
+    if "criteria" in details:
+        values |= replace_criteria(actor, task, details["criteria"])
+        workflow.check_criteria_kept(actor, task, removed_criteria(values))
+
+    if "spec_section_ids" in details:
+        values |= pins.set_pins(actor, task, details["spec_section_ids"])
+
+    return values
+
+
+def removed_criteria(values: Values) -> set[str]:
+    old, new = ({each["id"] for each in side} for side in values.get("criteria", [[], []]))
+    return old - new
+
+
+def set_status(
+    actor: Actor,
+    *,
+    task_id: str,
+    status: str,
+    worker: str | None = None,
+    expected_version: int | None = None,
+) -> tuple[Task, str]:
     """Returns the task and the status that it had."""
     actor.require(Scope.EDIT_TASKS)
 
     with writing(actor) as journal:
         task = access_task(actor, task_id)
-        old_status = task.status
+        claim = leases.settle(journal, task)
+        leases.check_holder(actor, task, claim, worker)
+        leases.check_not_expired(actor, task, worker)
+        check_version(actor, task, expected_version)
 
-        if status != old_status:
-            workflow.check_move(actor, task, status)
-            journal.record(task, "updated", assign(task, {"status": status}))
-            save_changed(task, "status")
-            journal.announce_task(
-                task, EventType.TASK_STATUS_CHANGED, oldStatus=old_status, newStatus=status
-            )
+        old_status = task.status
+        if status == old_status:
+            journal.renew_claim_on(task)
+            return task, old_status
+
+        workflow.check_move(actor, task, status)
+        if claim:
+            leases.end(task, claim)
+
+        # Or it would stay assigned to its last holder, and be ready for nobody else.
+        if claim and status in workflow.NOT_STARTED:
+            leases.give_back(journal, task, claim, "claim released", status=Status(status))
+            return task, old_status
+
+        journal.record(task, "updated", assign(task, {"status": status}))
+        task.has_started |= status not in workflow.NOT_STARTED
+        task.expiries_in_a_row = 0
+        save_changed(task, "status", "has_started", "expiries_in_a_row")
+        journal.announce_move(task, old_status)
 
     return task, old_status
 
@@ -130,6 +197,12 @@ def delete_task(actor: Actor, *, task_id: str) -> Task:
 
     with writing(actor) as journal:
         task = access_task(actor, task_id)
+
+        if claim := leases.settle(journal, task):
+            leases.check_holder(actor, task, claim)
+            leases.end(task, claim)
+            leases.give_back(journal, task, claim, "claim released")
+
         task.deleted_at = timezone.now()
         save_changed(task, "deleted_at")
 
@@ -140,15 +213,20 @@ def delete_task(actor: Actor, *, task_id: str) -> Task:
 
 
 def release_member(actor: Actor, member: Member) -> None:
-    """When a member leaves, their open tasks are unassigned."""
+    """When a member leaves, their claims are released and their open tasks unassigned."""
     with writing(actor) as journal:
         open_tasks = member.assigned_tasks.exclude(status=Status.DONE)
 
         for task in open_tasks.select_related("project"):
+            if claim := leases.held_claim(task):
+                leases.end(task, claim)
+                leases.give_back(journal, task, claim, "claim released on leaving")
+                continue
+
             journal.record(task, "unassigned on leaving", assign(task, {"assignee": None}))
             save_changed(task, "assignee")
             if task.deleted_at is None:
-                announce_assignee(journal, task, former_assignee_pk=None)
+                journal.announce_assignee(task, former_assignee_pk=None)
 
         # A person who is invited back starts without their old closed projects.
         if not member.is_agent and not member.is_active:
@@ -159,6 +237,7 @@ def resolve(actor: Actor, project: Project, edits: TaskDetails) -> dict[str, Any
     """The caller's edits as values for the task's own fields."""
     fields: dict[str, Any] = dict(edits)
     fields.pop("criteria", None)
+    fields.pop("spec_section_ids", None)
 
     if "initiative_id" in fields:
         reference = fields.pop("initiative_id")
@@ -180,10 +259,3 @@ def initiative_in(actor: Actor, project: Project, reference: str) -> Initiative:
             f"A task's initiative must be in the same project, {project.slug}."
         )
     return initiative
-
-
-def announce_assignee(journal: Journal, task: Task, former_assignee_pk: int | None) -> None:
-    assignee = {"assignedTo": task.assignee.public_id} if task.assignee else {}
-    journal.announce_task(
-        task, EventType.TASK_ASSIGNED, also_involved=former_assignee_pk, **assignee
-    )

@@ -1,4 +1,5 @@
 import re
+from typing import Any
 
 from django import template
 from django.utils.html import format_html
@@ -6,7 +7,11 @@ from django.utils.safestring import mark_safe
 
 from accounts.actor import Door
 from accounts.models import Member
+from planning import phrases
+from planning.models import Change, Criterion, Evidence
 from planning.richtext import reading, showing
+from planning.richtext.meaning import changed_lines
+from planning.services import proof
 
 register = template.Library()
 
@@ -40,3 +45,21 @@ def who(member: Member, door: str = "") -> str:
             '<span class="who">{} <span class="agent-mark">agent</span></span>', name
         )
     return format_html('<span class="who">{}</span>', name)
+
+
+@register.simple_tag
+def doer(change: Change) -> str:
+    if change.credential_label == phrases.EXPIRY:
+        return format_html('<span class="who">{}</span>', phrases.doer(change))
+    return who(change.member, change.door)
+
+
+@register.inclusion_tag("planning/parts/diff.html")
+def diff(old: str, new: str) -> dict[str, Any]:
+    kinds = {"+": "added", "-": "removed"}
+    return {"lines": [(kinds.get(line[:1], ""), line) for line in changed_lines(old, new)]}
+
+
+@register.filter
+def counting(criterion: Criterion) -> list[Evidence]:
+    return proof.counting(criterion.evidence.all())

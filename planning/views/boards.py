@@ -11,7 +11,7 @@ from accounts.actor import Actor
 from planning.access import access_project
 from planning.forms.tasks import FilterForm, MoveForm, QuickTaskForm
 from planning.models import Project
-from planning.services import boards, initiatives, projects, review, tasks
+from planning.services import boards, initiatives, projects, restoring, review, tasks
 from planning.views.shared import live_page
 
 
@@ -51,6 +51,16 @@ def task_list(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
     return live_page(request, actor, "planning/list.html", project, gather)
 
 
+@web.page
+def deleted_tasks(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
+    project = access_project(actor, slug)
+
+    def gather() -> dict[str, Any]:
+        return {"tasks": restoring.deleted_tasks(actor, project)}
+
+    return live_page(request, actor, "planning/deleted.html", project, gather)
+
+
 @require_POST
 @web.page
 def quick_create(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
@@ -69,6 +79,9 @@ def move(request: HttpRequest, actor: Actor) -> HttpResponse:
     if request.POST.get("action") == "accept":
         review.accept(actor, task_ids=keys)
         outcome = "accepted"
+    elif request.POST.get("action") == "acknowledge":
+        review.acknowledge_all(actor, task_ids=keys)
+        outcome = "now on the current spec"
     else:
         status = web.valid(MoveForm(request.POST))["status"]
         review.move_tasks(actor, task_ids=keys, status=status)

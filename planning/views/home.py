@@ -18,6 +18,8 @@ def home(request: HttpRequest, actor: Actor) -> HttpResponse:
             "form": NewProjectForm(),
             "recipes": connecting.recipes(),
             "waiting": boards.waiting_for_review(actor),
+            "drifted": boards.drifted_tasks(actor),
+            "stalled": boards.stalled_tasks(actor),
             "mine": boards.my_open_tasks(actor),
             "activity": history.recent_activity(actor),
         }

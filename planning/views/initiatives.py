@@ -10,7 +10,7 @@ from planning.access import access_initiative, access_project
 from planning.addresses import path_of
 from planning.forms.projects import InitiativeForm, NewInitiativeForm
 from planning.models import Status
-from planning.services import boards, initiatives, sections
+from planning.services import boards, coverage, initiatives, sections
 from planning.views.shared import edit_page, live_page
 
 
@@ -41,6 +41,7 @@ def initiative_page(request: HttpRequest, actor: Actor, initiative_id: str) -> H
             "initiative": initiative,
             "rows": sections.side_by_side(sections.list_sections(actor, initiative)),
             "counts": counts,
+            "coverage": coverage.coverage_of(actor, initiative),
             "done": counts.get(Status.DONE, 0),
             "page": boards.task_list(actor, initiative_id=initiative_id),
         }

@@ -1,15 +1,21 @@
+from itertools import zip_longest
+
+from django.contrib import messages
+from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from accounts import web
 from accounts.actor import Actor
 from planning.access import access_any_section, access_initiative
 from planning.addresses import path_of
-from planning.forms.texts import NewSectionForm, SectionForm
+from planning.forms.texts import NewSectionForm, SectionForm, VersionForm
 from planning.models import SectionKind
-from planning.services import sections
+from planning.services import restoring, sections
 from planning.views.shared import edit_page
+
+REVISIONS_SHOWN = 20
 
 
 @web.page
@@ -46,11 +52,44 @@ def edit(request: HttpRequest, actor: Actor, section_id: str) -> HttpResponse:
     if form.is_valid():
         with form.saving():
             if "content" in (edits := form.edits()):
-                sections.update_section(actor, **sections.address_of(section), **edits)
+                edits |= sections.address_of(section)
+                sections.update_section(actor, minor="minor" in request.POST, **edits)
             return redirect(back)
 
     title = f"Edit a {section.get_kind_display()} section of {section.initiative.name}"
-    return edit_page(request, form, title=title, back=back, pair=section.pair)
+    return edit_page(
+        request,
+        form,
+        title=title,
+        back=back,
+        pair=section.pair,
+        affected=sections.tasks_resting_on(section),
+    )
+
+
+@web.page
+def revisions(request: HttpRequest, actor: Actor, section_id: str) -> HttpResponse:
+    section = access_any_section(actor, section_id)
+
+    if request.method == "POST":
+        version = web.valid(VersionForm(request.POST))["version"]
+        restoring.restore_section(actor, section_id=section_id, version=version)
+        messages.success(request, f"Version {version} is restored, as a new revision.")
+        return web.go_to(actor, "revisions", section.public_id)
+
+    page = Paginator(sections.revisions_of(section), REVISIONS_SHOWN).get_page(
+        request.GET.get("page")
+    )
+    # One place further down the list, so that each revision meets the one before it.
+    contents = sections.revisions_of(section)[page.start_index() : page.end_index() + 1]
+
+    context = {
+        "section": section,
+        "page": page,
+        "steps": zip_longest(page, contents.values_list("content", flat=True), fillvalue=""),
+        "affected": sections.tasks_resting_on(section),
+    }
+    return render(request, "planning/revisions.html", context)
 
 
 @require_POST

@@ -1,7 +1,6 @@
 """What the planning pages share."""
 
 from collections.abc import Callable
-from functools import wraps
 from typing import Any
 
 from django import forms
@@ -41,8 +40,7 @@ def task_action(action: Callable[..., None]) -> Callable[..., HttpResponseBase]:
 
     @require_POST
     @web.page
-    @wraps(action)
-    def view(request: HttpRequest, actor: Actor, key: str, **ids: str) -> HttpResponse:
+    def view(request: HttpRequest, actor: Actor, /, key: str, **ids: str) -> HttpResponse:
         action(request, actor, access_task(actor, key).key, **ids)
         return web.go_back(request, actor)
 
@@ -52,9 +50,8 @@ def task_action(action: Callable[..., None]) -> Callable[..., HttpResponseBase]:
 def edit_page(
     request: HttpRequest, form: forms.Form, *, title: str, back: str, **context: Any
 ) -> HttpResponse:
-    template = context.pop("template", "planning/edit.html")
     context |= {"form": form, "title": title, "back": back}
-    return render(request, template, context, status=web.status_of(form))
+    return render(request, "planning/edit.html", context, status=web.status_of(form))
 
 
 @require_POST

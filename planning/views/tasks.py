@@ -12,7 +12,18 @@ from planning.addresses import path_of
 from planning.forms import tasks as forms
 from planning.forms.texts import TaskTextForm
 from planning.models import CriterionStatus, EvidenceStatus, EvidenceType, LinkType
-from planning.services import briefings, comments, history, links, media, review, tasks
+from planning.services import (
+    briefings,
+    comments,
+    history,
+    links,
+    media,
+    pins,
+    restoring,
+    review,
+    sections,
+    tasks,
+)
 from planning.views.boards import filter_choices
 from planning.views.shared import edit_page, live_page, task_action
 
@@ -29,6 +40,8 @@ def task_page(request: HttpRequest, actor: Actor, key: str) -> HttpResponse:
         limit = None if "whole" in request.GET else TIMELINE_ENTRIES
         timeline, earlier = history.timeline(actor, task, limit=limit)
 
+        offered = sections.list_sections(actor, task.initiative) if task.initiative else []
+
         # Someone who has left stays the assignee of what they finished.
         choices = filter_choices(project)
         if task.assignee and task.assignee.public_id not in dict(choices["assignees"]):
@@ -44,6 +57,10 @@ def task_page(request: HttpRequest, actor: Actor, key: str) -> HttpResponse:
             "link_types": LinkType.values,
             "files": media.media_of(task),
             "timeline": timeline,
+            "claim": briefing.claim,
+            "pins": briefing.pins,
+            "pinned": [pin.section for pin in briefing.pins],
+            "section_rows": sections.side_by_side(offered),
             "earlier": earlier,
         }
 
@@ -98,8 +115,28 @@ def decide(request: HttpRequest, actor: Actor, key: str) -> None:
 @web.page
 def delete(request: HttpRequest, actor: Actor, key: str) -> HttpResponse:
     task = tasks.delete_task(actor, task_id=key)
-    messages.success(request, f"{task.key} is deleted.")
+    messages.success(request, f"{task.key} is deleted. It can be restored from Deleted.")
     return web.go_to(actor, "board", task.project.slug)
+
+
+@require_POST
+@web.page
+def restore(request: HttpRequest, actor: Actor, key: str) -> HttpResponse:
+    task, dropped = restoring.restore_task(actor, task_id=key)
+
+    cycles = f" {dropped} of its links would have closed a cycle, and are gone." if dropped else ""
+    messages.success(request, f"{task.key} is restored.{cycles}")
+    return web.go_to(actor, "task", task.key)
+
+
+@task_action
+def choose_sections(request: HttpRequest, actor: Actor, key: str) -> None:
+    tasks.update_task(actor, task_id=key, spec_section_ids=request.POST.getlist("section"))
+
+
+@task_action
+def acknowledge(request: HttpRequest, actor: Actor, key: str) -> None:
+    pins.acknowledge(actor, task_id=key, still_passing=request.POST.getlist("still_passing"))
 
 
 @task_action

@@ -73,6 +73,22 @@ async def work(call, slug, initiative):
     assert "MC-001" in await call("search_tasks", query="building")
 
 
+async def close_the_loop(call, initiative):
+    slug = await call.create("create_project", name="Loop")
+    task = {"taskId": await call.create("create_task", title="Loop", projectSlug=slug)}
+    await call("update_task", **task, acceptanceCriteriaSections=[{"id": "a"}])
+
+    assert "LOO-001 claimed" in await call("claim_task", **task)
+    assert "a is passed" in await call("update_criterion", **task, criterionId="a", status="passed")
+    assert "curl" in await call("attach_media", **task, fileName="shot.png")
+    assert "not drifted" in await call("acknowledge_spec_change", **task)
+    assert "0 of 2" in await call("get_coverage", **initiative)
+
+    await call("delete_task", **task)
+    await call("restore", **task)
+    assert "restored it" in await call("get_history", **task)
+
+
 async def talk(call, live):
     assert "(you)" in await call("list_org_members")
     assert live["email"] in await call("get_user", userId=live["userId"])
@@ -96,6 +112,7 @@ def test_every_tool(server, live, mode):
             call = Session(client)
             initiative, prd, tech_spec = await plan(call, live["projectSlug"])
             await work(call, live["projectSlug"], initiative)
+            await close_the_loop(call, initiative)
             await talk(call, live)
 
             await call("delete_prd_section", **initiative, sectionId=prd)

@@ -13,7 +13,15 @@ from tests.mcpserver.world import furnish
 from tests.support.database import everything_stored
 
 PUBLIC = {
-    *["healthz", "signin", "signout", "waitlist", "link/<token>", "media/<token>/<file_name>"],
+    *[
+        "healthz",
+        "signin",
+        "signout",
+        "waitlist",
+        "uploads/<token>",
+        "link/<token>",
+        "media/<token>/<file_name>",
+    ],
     *["mcp", "mcp/", "mcp/register", "mcp/authorize", "mcp/token", "mcp/revoke"],
     *["mcp/waiting/<authorization_id>", "mcp/waiting/<authorization_id>/poll"],
     *["mcp/consent/<token>", "admin/login/", ".well-known/oauth-authorization-server"],

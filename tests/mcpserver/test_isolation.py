@@ -11,10 +11,11 @@ from accounts.models import Agent
 from accounts.scopes import ALL_SCOPES
 from mcpserver.tools import TOOLS
 from planning.models import Visibility
-from tests.mcpserver.world import CALLS, filled, furnish, id_in
+from tests.mcpserver.world import CALLS, filled, furnish, id_in, scopes_for
 from tests.support.database import everything_stored
 
-ID_ARGUMENT = re.compile(r".*(Id|Ids|Slug|Agents|By)")
+# A criterion's id names nothing outside its task.
+ID_ARGUMENT = re.compile(r"(?!criterionId).*(Id|Ids|Slug|Agents|By)")
 
 # A hidden project lies in one's own organization, whose id and members are no secret.
 OF_THE_ORGANIZATION = {"organization", "member", "member_name"}
@@ -22,7 +23,7 @@ OF_THE_ORGANIZATION = {"organization", "member", "member_name"}
 MISSING = SimpleNamespace(
     **dict.fromkeys(["organization", "member", "project_id", "initiative", "link"], "0" * 24),
     **dict.fromkeys(["prd", "tech_spec", "task_id"], "0" * 24),
-    **dict.fromkeys(["task", "other_task"], "ZZ-999"),
+    **dict.fromkeys(["task", "other_task", "deleted_task"], "ZZ-999"),
     **dict.fromkeys(["project", "member_name", "initiative_name"], "zzzzzz"),
 )
 
@@ -99,18 +100,19 @@ def test_ids_from_elsewhere_look_missing_and_own_ids_work(agent, world, tool):
 
 @pytest.mark.parametrize("tool", [name for name, (scope, *_) in CALLS.items() if scope])
 def test_each_tool_needs_its_scope_and_no_other(agent, world, tool):
-    scope, *calls = CALLS[tool]
     settings = Agent.objects.filter(member=agent.member)
 
-    settings.update(scopes=sorted(ALL_SCOPES - {scope}))
-    before = everything_stored()
-    for call in calls:
-        assert agent.refused(tool, **filled(call, world.own)).startswith(f"Missing scope {scope}.")
-    assert everything_stored() == before
+    for call in CALLS[tool][1:]:
+        arguments = filled(call, world.own)
 
-    settings.update(scopes=[scope])
-    for call in calls:
-        assert agent.call(tool, **filled(call, world.own))
+        for scope in scopes_for(tool, call):
+            settings.update(scopes=sorted(ALL_SCOPES - {scope}))
+            before = everything_stored()
+            assert agent.refused(tool, **arguments).startswith(f"Missing scope {scope}.")
+            assert everything_stored() == before
+
+        settings.update(scopes=scopes_for(tool, call))
+        assert agent.call(tool, **arguments)
 
 
 def test_a_child_of_ones_other_parent_is_not_found(agent, world, team):

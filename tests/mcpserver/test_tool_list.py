@@ -17,8 +17,8 @@ SIGNATURES = {
 CORE_TOOLS = [name for name in SIGNATURES if not name.startswith(".")]
 
 
-def listed(caller):
-    return caller.post(request("tools/list")).json()["result"]["tools"]
+def listed(caller, path="/mcp"):
+    return caller.post(request("tools/list"), path=path).json()["result"]["tools"]
 
 
 def signature_of(schema):
@@ -69,6 +69,17 @@ def test_schemas_are_plain_and_tools_are_annotated(agent):
 
 def test_list_fits_its_budget(agent):
     assert len(agent.post(request("tools/list")).content) <= 33_000
+    assert len(listed(agent)) == 45
+
+
+def test_toolsets(agent):
+    def answer(toolset):
+        return agent.post(request("tools/list"), path=f"/mcp?tools={toolset}")
+
+    assert {tool["name"] for tool in listed(agent, "/mcp?tools=classic")} == set(CORE_TOOLS)
+    assert b'"claim_task"' in answer("worker").content
+    assert len(answer("worker").content) <= 7_500
+    assert "classic, worker" in answer("wroker").json()["error"]["message"]
 
 
 @pytest.mark.parametrize(

@@ -19,12 +19,16 @@ def furnish(team, caller, project, word):
             status="todo",
             initiativeId=initiative,
             assigneeId="me",
+            specSectionIds=[prd],
             acceptanceCriteriaSections=[{"id": "ac-1", "title": word}],
         )
         for _ in range(3)
     )
     caller.call("add_comment", taskId=task, content=word)
     team.attach(task, caption=word)
+
+    deleted_task = caller.new_task(f"{word} task", projectSlug=slug)
+    caller.call("delete_task", taskId=deleted_task)
 
     return SimpleNamespace(
         organization=team.id,
@@ -39,6 +43,7 @@ def furnish(team, caller, project, word):
         task=task,
         task_id=project.tasks.get(key=task).public_id,
         other_task=other_task,
+        deleted_task=deleted_task,
         link=caller.create("link_tasks", taskId=task, linkedTaskId=third_task),
     )
 
@@ -53,6 +58,8 @@ PROJECT = {"projectSlug": Id("project")}
 ASSIGNEE = {"assigneeId": Id("member")}
 PRD = INITIATIVE | {"sectionId": Id("prd")}
 TECH_SPEC = INITIATIVE | {"sectionId": Id("tech_spec")}
+SECTIONS = {"specSectionIds": [Id("prd")]}
+CRITERION = {"criterionId": "ac-1", "testRefs": [{"type": "pr", "ref": "1"}]}
 CONTENT = {"content": "# New"}
 
 VIEW_TASKS, EDIT_TASKS = "projects.tasks:view", "projects.tasks:edit"
@@ -71,11 +78,27 @@ CALLS = {
     "list_task_links": (VIEW_TASKS, TASK),
     "update_task_status": (EDIT_TASKS, TASK | {"status": "in-progress"}),
     "add_comment": (EDIT_TASKS, TASK | CONTENT),
-    "create_task": (EDIT_TASKS, PROJECT | INITIATIVE | ASSIGNEE | {"title": "New"}),
-    "update_task": (EDIT_TASKS, TASK | INITIATIVE | ASSIGNEE | {"title": "New"}),
+    "create_task": (
+        EDIT_TASKS,
+        PROJECT | INITIATIVE | ASSIGNEE | SECTIONS | {"title": "New", "blockedBy": [Id("task")]},
+    ),
+    "update_task": (EDIT_TASKS, TASK | INITIATIVE | ASSIGNEE | SECTIONS | {"title": "New"}),
     "link_tasks": (EDIT_TASKS, TASK | {"linkedTaskId": Id("other_task")}),
     "unlink_tasks": (EDIT_TASKS, TASK | {"linkId": Id("link")}),
     "delete_task": ("projects.tasks:delete", TASK),
+    "claim_task": (EDIT_TASKS, PROJECT | INITIATIVE, {"taskId": Id("other_task")}),
+    "update_criterion": (EDIT_TASKS, TASK | CRITERION),
+    "acknowledge_spec_change": (EDIT_TASKS, TASK | {"stillPassing": ["ac-1"]}),
+    "attach_media": (EDIT_TASKS, TASK | {"fileName": "shot.png"}),
+    "get_history": (VIEW_TASKS, TASK, {"sectionId": Id("prd")}),
+    "restore": (
+        EDIT_TASKS,
+        {"taskId": Id("deleted_task")},
+        {"sectionId": Id("prd"), "version": 1},
+        TASK | {"version": 1},
+    ),
+    "get_coverage": (VIEW_SPECS, INITIATIVE),
+    "create_project": ("projects:edit", {"name": "New"}),
     "list_projects": ("projects:view", {}),
     "get_project": ("projects:view", PROJECT, {"projectSlug": Id("project_id")}),
     "list_initiatives": (VIEW_SPECS, {}, PROJECT),
@@ -107,6 +130,15 @@ CALLS = {
     ),
     "get_pending_notifications": (None, {"agentId": Id("member")}),
 }
+
+
+def scopes_for(tool, call):
+    """All that one call needs."""
+    if tool == "get_coverage":
+        return [VIEW_SPECS, VIEW_TASKS]
+    if tool in ("get_history", "restore") and "sectionId" in call:
+        return [VIEW_SPECS if tool == "get_history" else EDIT_SPECS]
+    return [CALLS[tool][0]]
 
 
 def id_in(value):

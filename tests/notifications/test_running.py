@@ -11,14 +11,12 @@ import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from tests.support.browser import expect, press
-from tests.support.events import Receiver, next_event, open_socket
+from tests.support.events import WAITING, Receiver, held_calls, next_event, open_socket
 from tests.support.forms import submit
 from tests.support.installation import ROOT
 from tests.support.mcp import tool_call
 from tests.support.needs import on_postgresql
 from tests.support.services import free_port, wait_until
-
-WAITING = {"agentId": "me", "waitSeconds": 50}
 
 
 @pytest.fixture
@@ -33,20 +31,6 @@ def listener(server, live):
 
 def titles(events):
     return [event["payload"]["title"] for event in events]
-
-
-def held_calls(caller, pool, count=1, **arguments):
-    """Futures of waiting calls, returned once the server has them all."""
-
-    def remaining():
-        return int(caller.post(tool_call("list_projects")).headers["RateLimit-Remaining"])
-
-    before, probes = remaining(), iter(range(1, 10_000))
-    body = tool_call("get_pending_notifications", **WAITING | arguments)
-    futures = [pool.submit(caller.post, body) for _ in range(count)]
-
-    wait_until(lambda: abs(before - remaining() - next(probes)) >= count, "the calls to arrive")
-    return futures
 
 
 def events_in(response):
@@ -97,7 +81,7 @@ def test_revoking_closes_the_socket_and_ends_the_wait(server, live, writer, brow
 
 def test_more_waiting_calls_than_threads_leave_the_server_free(writer, listener):
     with ThreadPoolExecutor(40) as pool:
-        waiting = held_calls(listener, pool, 40, manualAck=True, types="comment:added")
+        waiting = held_calls(listener, pool, 40, **WAITING, manualAck=True, types="comment:added")
         writer.call("add_comment", taskId=writer.new_task(), content="Wake up")
 
         for future in waiting:

@@ -172,6 +172,52 @@ def test_working_on_a_task_page(page, agent):
 
     press(page, "Delete task")
     expect(page.locator(".task")).to_have_count(1)
+    follow(page, "Deleted")
+    press(page, "Restore")
+    expect(page.locator(".timeline")).to_contain_text("restored it")
+
+
+def test_drift_from_a_persons_side(page, agent):
+    initiative = agent.new_initiative()
+    section = agent.create(
+        "create_prd_section", initiativeId=initiative, content="## Limit\n\nTen."
+    )
+    passed = [{"id": "a", "status": "passed"}]
+    task = agent.new_task(initiativeId=initiative, acceptanceCriteriaSections=passed)
+    others = [agent.new_task(specSectionIds=[section]) for _ in range(2)]
+
+    page.goto(f"/tasks/{task}/")
+    page.get_by_text("Choose sections").click()
+    page.get_by_label("Limit").check()
+    press(page, "Save sections")
+    expect(page.locator("#sections").get_by_role("link", name="Limit")).to_be_visible()
+
+    for content, is_minor in [("## Limit\n\nJust ten.", True), ("## Limit\n\nTwenty.", False)]:
+        assert "drifted" not in agent.call("list_tasks")
+        page.goto(f"/sections/{section}/edit")
+        expect(page.get_by_text("3 tasks rest on this section")).to_be_visible()
+        page.get_by_label("Content").fill(content)
+        page.get_by_label("Minor edit").set_checked(is_minor)
+        press(page, "Save")
+        heading(page, "Not built yet")
+
+    page.goto(f"/tasks/{task}/")
+    expect(page.locator(".diff :is(.removed, .added)")).to_have_text(["-Just ten.", "+Twenty."])
+    page.get_by_label("Still passes").check()
+    press(page, "Acknowledge")
+    expect(page.locator("#drift")).to_have_count(0)
+    expect(page.get_by_label("Status of a")).to_have_value("passed")
+
+    page.goto("/")
+    expect(page.locator(".task .key")).to_have_text(others)
+    page.get_by_label("Select all").check()
+    press(page, "Acknowledge drift")
+    expect(page.locator(".task")).to_have_count(0)
+
+    page.goto(f"/sections/{section}/revisions")
+    page.get_by_role("button", name="Restore").last.click()
+    heading(page, "Version 4")
+    assert agent.call("list_tasks").count("drifted") == 3
 
 
 def every_page(live, task, initiative, section):
@@ -187,7 +233,7 @@ def every_page(live, task, initiative, section):
         ],
         *[f"/tasks/{task}/", f"/tasks/{task}/edit", f"/tasks/{task}/criterion/edit?id=a"],
         *[f"/initiatives/{initiative}/{page}" for page in ["", "edit", "sections/new"]],
-        f"/sections/{section}/edit",
+        *[f"/sections/{section}/edit", f"/sections/{section}/revisions", f"{project}deleted"],
         *[
             f"/settings{tab}"
             for tab in ["", "/profile", "/teams", "/members", "/agents", "/agents/new"]
@@ -214,6 +260,14 @@ def fill_with(agent, text):
         "priority": "critical",
     }
     task = agent.new_task(line, status="user-testing", acceptanceCriteriaSections=criteria, **new)
+
+    agent.call("update_task", taskId=task, specSectionIds=[section])
+    agent.call("update_criterion", taskId=task, criterionId="a", status="passed")
+    agent.call(
+        "update_prd_section", initiativeId=initiative, sectionId=section, content=f"New {text}"
+    )
+    agent.call("claim_task", taskId=agent.new_task(line), worker=line[:100])
+    agent.call("delete_task", taskId=agent.new_task(line))
 
     agent.call("add_comment", taskId=task, content=text)
     agent.call("link_tasks", taskId=task, linkedTaskId=agent.new_task(line))

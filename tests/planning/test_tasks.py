@@ -49,10 +49,11 @@ def test_kept_criterion_keeps_what_was_left_out(team):
     answer = team.agent.call("update_task", taskId=task, acceptanceCriteriaSections=wanted)
 
     assert "Criteria removed: ac-2." in answer
-    assert team.agent.call("get_task", taskId=task).endswith(
+    assert (
         "- ac-3 [not-started]\n- ac-1 [passed] Works\n"
-        "  description: Given x\n  - ci-check (pass, unit): run/1"
-    )
+        "  description: Given x\n  - ci-check (pass, unit): run/1 (by Acme Agent, "
+    ) in team.agent.call("get_task", taskId=task)
+    assert "ac-2" not in team.agent.call("get_task", taskId=task)
 
 
 def test_evidence_sent_again_keeps_its_author(team):

@@ -5,7 +5,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from standardwebhooks import Webhook
 from websockets.sync.client import connect
 
+from tests.support.mcp import tool_call
 from tests.support.services import wait_until
+
+WAITING = {"agentId": "me", "waitSeconds": 50}
 
 
 def open_socket(url, key):
@@ -17,6 +20,20 @@ def next_event(socket, ack=True):
     if ack:
         socket.send(json.dumps({"ack": event["id"]}))
     return event
+
+
+def held_calls(caller, pool, count=1, tool="get_pending_notifications", **arguments):
+    """Futures of waiting calls, returned once the server has them all."""
+
+    def remaining():
+        return int(caller.post(tool_call("list_projects")).headers["RateLimit-Remaining"])
+
+    before, probes = remaining(), iter(range(1, 10_000))
+    body = tool_call(tool, **arguments or WAITING)
+    futures = [pool.submit(caller.post, body) for _ in range(count)]
+
+    wait_until(lambda: abs(before - remaining() - next(probes)) >= count, "the calls to arrive")
+    return futures
 
 
 class Handler(BaseHTTPRequestHandler):

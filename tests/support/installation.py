@@ -19,6 +19,14 @@ from tests.support.services import Redis, free_port, wait_until
 ROOT = Path(__file__).resolve().parents[2]
 INHERITED = ("PATH", "HOME", "LANG", "TMPDIR", "LD_LIBRARY_PATH")
 
+ADD_AGENTS = """
+from accounts.services import agents, keys, members
+actor = members.operator_of({organization!r})
+for number in range({count}):
+    agent = agents.create_agent(actor, name=f"Agent {{number}}")
+    print(keys.issue_key(actor, agent_id=agent.public_id))
+"""
+
 
 class Process:
     def __init__(self, command, environment, log_path):
@@ -114,6 +122,11 @@ class Installation:
 
     def add_agent(self, organization_id, *options):
         return self.json("create_agent", "--org", organization_id, "--name", "Listener", *options)
+
+    def add_agents(self, organization_id, count):
+        """Their keys."""
+        script = ADD_AGENTS.format(organization=organization_id, count=count)
+        return self.run("shell", "-v0", "-c", script).stdout.split()
 
     def caller(self, key, port=None):
         return HttpCaller(f"http://127.0.0.1:{port or self.port}", key)

@@ -1,0 +1,70 @@
+"""What a text means, as opposed to how it is set, and how two texts differ."""
+
+import difflib
+import hashlib
+import textwrap
+from functools import lru_cache
+from html.parser import HTMLParser
+from urllib.parse import unquote
+
+from planning.richtext.editing import editable
+from planning.richtext.reading import INLINE_TAGS
+from planning.richtext.showing import as_html
+
+# Striking a requirement out takes it back, whatever a style guide calls it.
+STRUCK = {"del", "s", "strike"}
+
+
+class Meaning(HTMLParser):
+    def __init__(self, text: str) -> None:
+        super().__init__()
+        self.parts: list[str] = []
+        self.opened: dict[str, tuple[int, str]] = {}
+        self.feed(as_html(text))
+        self.close()
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        found = {name: unquote(value or "") for name, value in attrs}
+        self.mark(tag)
+
+        if "src" in found:
+            self.parts.append(f" {found.get('alt', '')} <{found['src']}> ")
+        if tag in ("a", "pre"):
+            self.opened[tag] = len(self.parts), found.get("href", "")
+
+    def handle_endtag(self, tag: str) -> None:
+        if tag in self.opened:
+            start, target = self.opened.pop(tag)
+            inside = "".join(self.parts[start:])
+
+            if tag == "pre":
+                self.parts[start:] = map(with_indentation, textwrap.dedent(inside).splitlines())
+            elif target and target.removeprefix("mailto:") != unquote(inside.strip()):
+                self.parts.append(f"<{target}>")
+
+        self.mark(tag)
+
+    def mark(self, tag: str) -> None:
+        self.parts.append("~~" if tag in STRUCK else "" if tag in INLINE_TAGS else " ")
+
+    def handle_data(self, data: str) -> None:
+        self.parts.append(data)
+
+
+def with_indentation(line: str) -> str:
+    """In code, indentation can be the whole meaning."""
+    depth = len(line) - len(line.lstrip())
+    return f" ⇥{depth} {line}" if depth and line.strip() else f" {line}"
+
+
+@lru_cache(maxsize=16)
+def meaning_of(text: str) -> str:
+    """A digest of the words, code, link targets and unknown tags. Empty if there are none."""
+    words = " ".join("".join(Meaning(text).parts).split())
+    return hashlib.sha256(words.encode()).hexdigest() if words else ""
+
+
+def changed_lines(old: str, new: str) -> list[str]:
+    """Each starts with "+", "-" or a space. A line of "…" stands for what is left out."""
+    lines = difflib.unified_diff(editable(old).splitlines(), editable(new).splitlines(), n=2)
+    return ["…" if line.startswith("@@") else line for line in list(lines)[3:]]

@@ -1,0 +1,48 @@
+from accounts import fields
+from accounts.serializers import Arguments
+from planning.models import CriterionStatus
+from planning.serializers.tasks import EvidenceInput, OneTask
+from planning.services.criteria import CRITERIA_LIMIT, EVIDENCE_LIMIT
+
+
+class ClaimRequest(Arguments):
+    task_id = fields.Reference(required=False)
+    project_slug = fields.Reference(required=False)
+    initiative_id = fields.Reference(required=False)
+    worker = fields.Reference(
+        required=False, max_length=100, help_text="Your label, if workers share a key"
+    )
+    lease_seconds = fields.Count(least=1, most=86_400, required=False, help_text="Default 1800")
+    wait_seconds = fields.Count(
+        least=0, cap=50, required=False, help_text="Wait for a task, up to 50"
+    )
+    release = fields.Flag(required=False, help_text="Give taskId back")
+
+
+class CriterionUpdate(OneTask):
+    criterion_id = fields.Reference()
+    status = fields.Choice(CriterionStatus, required=False)
+    test_refs = fields.Items(child=EvidenceInput(), limit=EVIDENCE_LIMIT, required=False)
+
+    misplaced = dict.fromkeys(["title", "description"], "Use the tool update_task.")
+
+
+class Acknowledgement(OneTask):
+    note = fields.Reference(required=False, max_length=2_000)
+    still_passing = fields.Items(
+        child=fields.Reference(), limit=CRITERIA_LIMIT, required=False, help_text="Criterion ids"
+    )
+
+
+class NewMedia(OneTask):
+    file_name = fields.Text(help_text="The file's path")
+    caption = fields.Text(required=False, allow_blank=True)
+
+
+class HistoryQuery(Arguments):
+    task_id = fields.Reference(required=False)
+    section_id = fields.Reference(required=False)
+
+
+class Restoration(HistoryQuery):
+    version = fields.Version()

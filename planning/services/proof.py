@@ -1,0 +1,35 @@
+"""Which evidence counts, and what a task still lacks."""
+
+from collections.abc import Iterable
+
+from planning.models import Criterion, CriterionStatus, Evidence, EvidenceStatus, Task
+
+
+def counting(evidence: Iterable[Evidence]) -> list[Evidence]:
+    """The latest reference of each check, but none from before an acknowledged change of spec."""
+    latest = {each.check_name or (each.type, each.ref): each for each in evidence}
+    return [each for each in latest.values() if not each.is_outdated]
+
+
+def is_stale(task: Task, criterion: Criterion) -> bool:
+    return task.is_drifted and criterion.status == CriterionStatus.PASSED
+
+
+def shortfall(task: Task, criterion: Criterion) -> str:
+    """Why it is not proven, or "" if it is."""
+    results = {each.status for each in counting(criterion.evidence.all())}
+
+    if is_stale(task, criterion):
+        return "is stale: the spec changed after it passed"
+    if EvidenceStatus.FAIL in results:
+        return "has a failing reference"
+    if criterion.status != CriterionStatus.PASSED:
+        return f"is {criterion.status}"
+    return "" if EvidenceStatus.PASS in results else "has no passing reference"
+
+
+def shortfalls(task: Task, criteria: Iterable[Criterion]) -> list[str]:
+    reasons = {criterion.key: shortfall(task, criterion) for criterion in criteria}
+    if not reasons:
+        return ["it has no acceptance criterion"]
+    return [f"{key} {reason}" for key, reason in reasons.items() if reason]

@@ -1,0 +1,37 @@
+"""Which tasks can be started."""
+
+from django.db.models import Case, Exists, OuterRef, Q, QuerySet, When
+
+from accounts.actor import Actor
+from accounts.errors import some_of
+from planning.models import BlockerPolicy, Link, LinkType, Priority, Status, Task
+
+URGENCY = Case(*(When(priority=value, then=rank) for rank, value in enumerate(Priority.values)))
+
+
+def unfinished_blocks() -> QuerySet[Link]:
+    """By default a blocker is finished at user-testing, so no worker idles waiting for a person."""
+    is_finished = Q(source__status=Status.DONE) | Q(
+        source__status=Status.USER_TESTING,
+        target__project__blocker_policy=BlockerPolicy.USER_TESTING,
+    )
+    return Link.objects.filter(type=LinkType.BLOCKS, source__deleted_at=None).exclude(is_finished)
+
+
+def is_blocked() -> Q:
+    return Q(Exists(unfinished_blocks().filter(target=OuterRef("pk"))))
+
+
+def is_free_for(actor: Actor) -> Q:
+    return Q(assignee=None) | Q(assignee=actor.member)
+
+
+def is_ready_for(actor: Actor) -> Q:
+    return Q(status=Status.TODO) & is_free_for(actor) & ~is_blocked()
+
+
+def blockers_of(actor: Actor, task: Task) -> str:
+    """Its unfinished blockers in words, or "". Those that the actor cannot see go unnamed."""
+    rows = unfinished_blocks().filter(target=task).values_list("source__key", "source__project_id")
+    names = (key if pk in actor.project_ids else "a task that you cannot see" for key, pk in rows)
+    return some_of(dict.fromkeys(names))
