@@ -4,7 +4,7 @@ from accounts.actor import Actor
 from accounts.scopes import Scope
 from mcpserver.answers import paged_table
 from mcpserver.cursors import Cursor
-from mcpserver.markdown import status_of
+from mcpserver.markdown import key_of, status_of
 from mcpserver.registry import Effect, tool
 from planning.models import Link
 from planning.serializers.tasks import NewLink, OneLink, OneTask
@@ -19,7 +19,7 @@ def link_tasks(actor: Actor, **arguments: str) -> str:
 
     link_type, other = link.seen_from(task)
     age = "new" if is_new else "existing"
-    return f"{link.public_id} is the {age} link: {task.key} {link_type} {other.key}."
+    return f"{link.public_id} is the {age} link: {key_of(task)} {link_type} {key_of(other)}."
 
 
 @tool(OneLink, Scope.EDIT_TASKS, Effect.OVERWRITES)
@@ -38,4 +38,5 @@ def list_task_links(actor: Actor, cursor: Cursor, task_id: str) -> str:
         return [link_type, other.key, other.title, status_of(other), link.public_id]
 
     columns = ["Type", "Key", "Title", "Status", "Link id"]
-    return f"{task.key}: {paged_table(cursor, page, noun='link', columns=columns, cells=cells)}"
+    table = paged_table(cursor, page, noun="link", columns=columns, cells=cells)
+    return f"{key_of(task)}: {table}"

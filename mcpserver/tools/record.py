@@ -9,6 +9,7 @@ from mcpserver.cursors import Cursor
 from mcpserver.documents.record import change_text, coverage_text
 from mcpserver.documents.specs import update_text
 from mcpserver.registry import Effect, tool
+from planning.models import Task
 from planning.serializers.initiatives import OneInitiative
 from planning.serializers.work import HistoryQuery, Restoration
 from planning.services import coverage, history, initiatives, restoring
@@ -30,7 +31,8 @@ def get_history(actor: Actor, cursor: Cursor, **ids: str) -> str:
     entries = [change_text(change, prefixes) for change in page.rows]
     shown = how_many_fit(entries)
 
-    lines = [f"{markdown.inline(str(subject))}: {total_of(page, 'change')}.", *entries[:shown]]
+    name = markdown.key_of(subject) if isinstance(subject, Task) else markdown.inline(str(subject))
+    lines = [f"{name}: {total_of(page, 'change')}.", *entries[:shown]]
     if page.has_more or shown < len(entries):
         lines.append(cursor.line(a=page.rows[shown - 1].pk))
     return "\n".join(lines)

@@ -92,4 +92,4 @@ def update_task(actor: Actor, **arguments: Any) -> str:
 def delete_task(actor: Actor, task_id: str) -> str:
     """Delete a task: it leaves every list, search and link. restore brings it back."""
     task = tasks.delete_task(actor, task_id=task_id)
-    return f"{task.key} deleted: {markdown.inline(task.title)}"
+    return f"{markdown.key_of(task)} deleted: {markdown.inline(task.title)}"

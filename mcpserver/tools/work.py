@@ -10,6 +10,7 @@ from accounts.scopes import Scope
 from mcpserver import markdown
 from mcpserver.answers import Answer
 from mcpserver.cursors import Cursor
+from mcpserver.documents.tasks import pin_line
 from mcpserver.registry import Effect, tool
 from mcpserver.tools import reading
 from notifications.waiting import Wait
@@ -37,7 +38,7 @@ def claim_task(
         if not task_id:
             raise Invalid("To release a claim, give its taskId.")
         task = claims.release(actor, task_id=task_id, worker=arguments.get("worker", ""))
-        return f"{task.key} released: it is back in todo."
+        return f"{markdown.key_of(task)} released: it is back in todo."
 
     claim = (
         claims.claim_task(actor, task_id=task_id, **arguments)
@@ -50,6 +51,8 @@ def claim_task(
 
     key = claim.task.key
     outcome = f"{key} claimed by {claim}."
+    if claim.worker:
+        outcome += " Give that worker label to update_task_status too."
     if not actor.can(Scope.VIEW_TASKS):
         return outcome
 
@@ -88,9 +91,10 @@ def acknowledge_spec_change(actor: Actor, **arguments: Any) -> str:
     if to_prove is None:
         return f"{task.key} has not drifted, so nothing was changed."
 
-    keys = markdown.inline(", ".join(criterion.key for criterion in to_prove))
-    rest = f"\nProve again with update_criterion: {keys}." if keys else ""
-    return f"{task.key} now rests on the current spec.\nversion: {task.version}{rest}"
+    lines = [f"{task.key} now rests on the current spec.", *map(pin_line, pins.pins_of(task))]
+    if keys := markdown.inline(", ".join(criterion.key for criterion in to_prove)):
+        lines.append(f"Prove again with update_criterion: {keys}.")
+    return "\n".join([*lines, f"version: {task.version}"])
 
 
 @tool(NewMedia, Scope.EDIT_TASKS, Effect.ADDS)

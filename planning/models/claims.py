@@ -8,7 +8,8 @@ from planning.models.tasks import Task
 
 class ClaimState(models.TextChoices):
     HELD = "held"
-    ENDED = "ended"
+    ENDED = "ended"  # the task moved on, and is still assigned by this claim
+    UNDONE = "undone"  # the task was given back or reassigned
     EXPIRED = "expired"
 
 

@@ -9,10 +9,10 @@ from urllib.parse import unquote
 
 from planning.richtext.editing import editable
 from planning.richtext.reading import INLINE_TAGS
-from planning.richtext.showing import as_html
+from planning.richtext.showing import as_html, markdown
 
-# Striking a requirement out takes it back, whatever a style guide calls it.
-STRUCK = {"del", "s", "strike"}
+# Formatting that changes what is said: striking a requirement out takes it back.
+MARKS = {"del": "~~", "s": "~~", "strike": "~~", "sup": "^", "sub": "_"}
 
 
 class Meaning(HTMLParser):
@@ -24,12 +24,14 @@ class Meaning(HTMLParser):
         self.close()
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        found = {name: unquote(value or "") for name, value in attrs}
+        found = {name: value or "" for name, value in attrs}
         self.mark(tag)
 
         if "src" in found:
-            self.parts.append(f" {found.get('alt', '')} <{found['src']}> ")
-        if tag in ("a", "pre"):
+            self.parts.append(f" {found.get('alt', '')} <{markdown.normalizeLink(found['src'])}> ")
+        if tag == "ol" and found.get("start", "1") != "1":
+            self.parts.append(f" {found['start']}. ")
+        if tag in ("a", "pre", "td", "th"):
             self.opened[tag] = len(self.parts), found.get("href", "")
 
     def handle_endtag(self, tag: str) -> None:
@@ -38,23 +40,26 @@ class Meaning(HTMLParser):
             inside = "".join(self.parts[start:])
 
             if tag == "pre":
-                self.parts[start:] = map(with_indentation, textwrap.dedent(inside).splitlines())
-            elif target and target.removeprefix("mailto:") != unquote(inside.strip()):
-                self.parts.append(f"<{target}>")
+                lines = filter(str.strip, textwrap.dedent(inside).splitlines())
+                self.parts[start:] = [" ⏎ ".join(map(with_indentation, lines))]
+            elif tag != "a" and not inside.strip():
+                self.parts.append("∅")  # an empty cell decides which column the next is in
+            elif target and unquote(target).removeprefix("mailto:") != unquote(inside.strip()):
+                self.parts.append(f"<{markdown.normalizeLink(target)}>")
 
         self.mark(tag)
 
     def mark(self, tag: str) -> None:
-        self.parts.append("~~" if tag in STRUCK else "" if tag in INLINE_TAGS else " ")
+        self.parts.append(MARKS.get(tag, "" if tag in INLINE_TAGS else " "))
 
     def handle_data(self, data: str) -> None:
         self.parts.append(data)
 
 
 def with_indentation(line: str) -> str:
-    """In code, indentation can be the whole meaning."""
+    """In code, line breaks and indentation can be the whole meaning."""
     depth = len(line) - len(line.lstrip())
-    return f" ⇥{depth} {line}" if depth and line.strip() else f" {line}"
+    return f" ⇥{depth} {line}" if depth else f" {line}"
 
 
 @lru_cache(maxsize=16)

@@ -127,11 +127,14 @@ def take(journal: Journal, task: Task, worker: str, lease_seconds: int) -> Claim
     member, lease = journal.actor.member, timedelta(seconds=lease_seconds) or DEFAULT_LEASE
     old_status, old_assignee_pk = task.status, task.assignee_id
 
+    # After a spell in blocked, the assignee is this holder only because of its last claim.
+    earlier = leases.claim_behind_assignee(task)
+
     claim = Claim.objects.create(
         task=task,
         member=member,
         worker=worker,
-        former_assignee_id=old_assignee_pk,
+        former_assignee_id=earlier.former_assignee_id if earlier else old_assignee_pk,
         lease=lease,
         expires_at=timezone.now() + lease,
     )

@@ -10,7 +10,7 @@ from django.db.models import Prefetch
 from accounts.actor import Actor
 from accounts.errors import Invalid, NotFound, quoted, some_of
 from planning.journal import Values
-from planning.models import Criterion, Evidence, Task
+from planning.models import Criterion, Evidence, EvidencePolicy, EvidenceStatus, Task
 from planning.services import proof
 
 CRITERIA_LIMIT = 200
@@ -53,8 +53,13 @@ def find(task: Task, known: list[Criterion], criterion_id: str) -> Criterion:
     raise NotFound(f"Criterion {quoted(criterion_id)} not found on {task.key}. {advice}")
 
 
-def replace_criteria(actor: Actor, task: Task, wanted: list[CriterionInput]) -> Values:
-    """A criterion whose id stays keeps whatever was left out, its evidence too."""
+def replace_criteria(
+    actor: Actor, task: Task, wanted: list[CriterionInput], *, is_guarded: bool = False
+) -> Values:
+    """A criterion whose id stays keeps whatever was left out, its evidence too.
+
+    `is_guarded` says that the caller asked not to overwrite anyone.
+    """
     for key, count in Counter(loosely(each["id"]) for each in wanted).items():
         if count > 1:
             raise Invalid(f"Criterion id {quoted(key)} is given {count} times. Each needs its own.")
@@ -84,6 +89,7 @@ def replace_criteria(actor: Actor, task: Task, wanted: list[CriterionInput]) -> 
         if "test_refs" in given:
             current = list(criterion.evidence.all()) if criterion.key in existing else []
             new, gone = compare_evidence(actor, criterion, current, given["test_refs"])
+            check_may_drop(actor, criterion, gone, is_guarded=is_guarded)
             added += new
             dropped += gone
 
@@ -109,6 +115,24 @@ def compare_evidence(
             added.append(evidence)
 
     return added, unmatched
+
+
+def check_may_drop(
+    actor: Actor, criterion: Criterion, dropped: list[Evidence], *, is_guarded: bool
+) -> None:
+    """Evidence leaves the version alone, so the version cannot show that a reading is old."""
+    is_gated = actor.is_agent and criterion.task.project.evidence_policy == EvidencePolicy.REQUIRED
+
+    for evidence in dropped:
+        is_anothers = evidence.added_by_id != actor.member.pk
+        is_failure = evidence.status == EvidenceStatus.FAIL
+
+        if (is_guarded and is_anothers) or (is_gated and is_failure):
+            raise Invalid(
+                f"That would drop {quoted(evidence.ref)} ({evidence.status}), which "
+                f"{evidence.added_by.name} added to {criterion.key}. "
+                "Leave out testRefs here, and add results with update_criterion."
+            )
 
 
 def append_evidence(actor: Actor, criterion: Criterion, added: list[EvidenceInput]) -> None:

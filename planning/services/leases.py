@@ -55,6 +55,17 @@ def end(task: Task, claim: Claim, state: ClaimState = ClaimState.ENDED) -> None:
     task.save(update_fields=["expiries_in_a_row"])
 
 
+def claim_behind_assignee(task: Task) -> Claim | None:
+    return task.claims.filter(state=ClaimState.ENDED).order_by("pk").last()
+
+
+def forget_claims(task: Task) -> None:
+    """The task's assignee no longer comes from a claim."""
+    task.claims.filter(state__in=[ClaimState.HELD, ClaimState.ENDED]).update(
+        state=ClaimState.UNDONE
+    )
+
+
 def expire(journal: Journal, task: Task, claim: Claim) -> None:
     end(task, claim, ClaimState.EXPIRED)
 
@@ -86,6 +97,7 @@ def give_back(
             project_audience(task.project).filter(pk=claim.former_assignee_id or 0).first()
         )
 
+    forget_claims(task)
     values = assign(task, wanted)
     save_changed(task, *values)
     journal.record(task, reason, values, by=by)

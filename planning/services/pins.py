@@ -1,6 +1,6 @@
 """Which sections a task implements, and acknowledging that they have changed."""
 
-from django.db.models import F
+from django.db.models import F, Q
 
 from accounts.actor import Actor
 from accounts.errors import Invalid, quoted
@@ -8,7 +8,16 @@ from accounts.scopes import Scope
 from notifications.models import EventType
 from planning.access import access_any_sections, access_task
 from planning.journal import Values, save_changed, writing
-from planning.models import Criterion, CriterionStatus, Evidence, Pin, Revision, Section, Task
+from planning.models import (
+    Criterion,
+    CriterionStatus,
+    Evidence,
+    EvidenceStatus,
+    Pin,
+    Revision,
+    Section,
+    Task,
+)
 from planning.services import criteria, proof
 
 SECTIONS_LIMIT = 100
@@ -98,7 +107,12 @@ def acknowledge(
             return task, None
 
         stale = [each for each in known if proof.is_stale(task, each) and each not in spared]
-        Evidence.objects.filter(criterion__in=stale).update(is_outdated=True)
+
+        # A pass from before the change proves nothing, whatever its criterion's status is now.
+        is_old = Q(criterion__in=stale) | Q(status=EvidenceStatus.PASS)
+        evidence = Evidence.objects.filter(is_old, criterion__task=task)
+        evidence.exclude(criterion__in=spared).update(is_outdated=True)
+
         task.criteria.filter(pk__in=[each.pk for each in stale]).update(
             status=CriterionStatus.READY_TO_TEST
         )

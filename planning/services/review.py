@@ -37,7 +37,7 @@ def send_back(actor: Actor, *, task_id: str, comment: str) -> None:
     with writing(actor) as journal:
         require_waiting(actor, task_id)
         task = comments.add_comment(actor, task_id=task_id, content=comment).task
-        leases.give_back(journal, task, task.claims.order_by("pk").last(), "sent back")
+        leases.give_back(journal, task, leases.claim_behind_assignee(task), "sent back")
 
 
 def acknowledge_all(actor: Actor, *, task_ids: list[str]) -> int:

@@ -111,14 +111,14 @@ def update_task(
 
         values = assign(task, resolve(actor, task.project, edits))
         columns = list(values)
-        values |= set_parts(actor, task, edits)
+        values |= set_parts(actor, task, edits, is_guarded=expected_version is not None)
 
         if not values:
             return task, values
 
-        if claim and "assignee" in values:
+        if "assignee" in values:
             leases.check_holder(actor, task, claim)
-            leases.end(task, claim)
+            leases.forget_claims(task)
 
         save_changed(task, *columns)
         if "title" in values or "description" in values:
@@ -133,11 +133,13 @@ def update_task(
     return task, values
 
 
-def set_parts(actor: Actor, task: Task, details: TaskDetails) -> Values:
+def set_parts(
+    actor: Actor, task: Task, details: TaskDetails, *, is_guarded: bool = False
+) -> Values:
     values: Values = {}
 
     if "criteria" in details:
-        values |= replace_criteria(actor, task, details["criteria"])
+        values |= replace_criteria(actor, task, details["criteria"], is_guarded=is_guarded)
         workflow.check_criteria_kept(actor, task, removed_criteria(values))
 
     if "spec_section_ids" in details:
@@ -179,8 +181,8 @@ def set_status(
             leases.end(task, claim)
 
         # Or it would stay assigned to its last holder, and be ready for nobody else.
-        if claim and status in workflow.NOT_STARTED:
-            leases.give_back(journal, task, claim, "claim released", status=Status(status))
+        if status in workflow.NOT_STARTED and (last := leases.claim_behind_assignee(task)):
+            leases.give_back(journal, task, last, "claim released", status=Status(status))
             return task, old_status
 
         journal.record(task, "updated", assign(task, {"status": status}))

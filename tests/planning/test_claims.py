@@ -136,6 +136,21 @@ def test_task_returns_to_its_former_assignee(team, agent, clock, assignee, reaso
     assert f"({reason})" in agent.call("get_history", taskId=task)
 
 
+@pytest.mark.parametrize("then", ["claims again and dies", "gives up"])
+def test_a_spell_in_blocked_does_not_strand_a_task(agent, rival, clock, then):
+    task = agent.new_task(status="todo")
+    agent.call("claim_task")
+    agent.call("update_task_status", taskId=task, status="blocked")
+
+    if then == "gives up":
+        agent.call("update_task_status", taskId=task, status="todo")
+    else:
+        agent.call("claim_task", taskId=task)
+        clock.shift(timedelta(hours=1))
+
+    assert rival.create("claim_task") == task
+
+
 def test_assignment_without_a_claim_never_expires(agent, clock):
     task = agent.new_task(status="in-progress", assigneeId="me")
     clock.shift(timedelta(days=99))

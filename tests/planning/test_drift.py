@@ -24,6 +24,12 @@ GREEN = {"type": "ci-check", "ref": "run 1", "status": "pass", "check": "unit te
         ("```\nif a:\n  b\n  c\n```", "```\nif a:\n  b\nc\n```", True),
         ("```\nif a:\n  b\n```", "<pre>if a:\n  b</pre>", False),
         ("Be fast", "~~Be fast~~", True),
+        ("```\na\nb\n```", "```\na b\n```", True),
+        ("|a|b|\n|-|-|\n|yes||", "|a|b|\n|-|-|\n||yes|", True),
+        ("10<sup>6</sup> rows", "106 rows", True),
+        ("5. retries", "7. retries", True),
+        ("[x](/a%2Fb)", "[x](/a/b)", True),
+        ('<a href="/é">x</a>', "[x](/é)", False),
         ("no table", "notable", True),
     ],
 )
@@ -117,6 +123,17 @@ def test_every_list_says_drifted_and_only_a_person_unpins(team, agent, spec):
     assert "cannot unpin" in agent.refused("update_task", taskId=task, specSectionIds=[])
     tasks.update_task(team.as_owner, task_id=task, spec_section_ids=[])
     assert "drifted" not in agent.call("list_tasks")
+
+
+def test_an_old_pass_stops_counting_even_if_its_criterion_was_reopened(agent, spec):
+    reopened = [{"id": "a", "status": "in-progress", "testRefs": [GREEN]}]
+    task = agent.new_task(specSectionIds=[spec["sectionId"]], acceptanceCriteriaSections=reopened)
+    agent.call("update_prd_section", **spec, content="Changed")
+
+    assert "pinned at version 2" in agent.call("acknowledge_spec_change", taskId=task)
+    assert "Not proven" in agent.call(
+        "update_criterion", taskId=task, criterionId="a", status="passed"
+    )
 
 
 def test_deleting_the_initiative_keeps_what_was_pinned_until_it_is_acknowledged(agent, spec):

@@ -13,7 +13,8 @@ from planning.services import tasks
 # text: its meaning
 TEXTS = {"Use List<String>": 1, "Use **List<String>**": 1, "<p>Use List<Int></p>": 2, "": None}
 
-picks = st.integers(0, 11)
+picks = st.sampled_from(range(12))
+edits = st.tuples(st.sampled_from(list(TEXTS)), st.booleans())
 
 
 @dataclass(eq=False)
@@ -69,7 +70,8 @@ class Planning(RuleBasedStateMachine):
                 self.agent.new_task(**self.initiative, acceptanceCriteriaSections=[{"id": "a"}])
             )
             self.tasks.append(task)
-            self.choose_sections(index, [index])
+            self.choose_sections(index, [0, index * 2])
+            self.report(index, "x", "pass")
 
     def teardown(self):
         transaction.savepoint_rollback(self.savepoint)
@@ -101,12 +103,16 @@ class Planning(RuleBasedStateMachine):
                 task.pins[section] = TEXTS[text]
         section.revisions.append(text)
 
-    @rule(pick=picks, text=st.sampled_from(list(TEXTS)), is_minor=st.booleans())
-    def edit(self, pick, text, is_minor):
+    # Several in a row, since the rules about changing back and minor edits need two to show.
+    @rule(pick=picks, edits=st.lists(edits, min_size=2, max_size=3))
+    def edit(self, pick, edits):
         section = one_of(self.sections, pick)
         ids = self.initiative | {"sectionId": section.id}
-        self.agent.call(f"update_{section.kind}_section", **ids, content=text, minor=is_minor)
-        self.revise(section, text, is_minor)
+
+        for text, is_minor in edits:
+            self.agent.call(f"update_{section.kind}_section", **ids, content=text, minor=is_minor)
+            self.revise(section, text, is_minor)
+            self.drift_agrees()
 
     @rule(pick=picks, version_pick=picks)
     def restore_revision(self, pick, version_pick):
@@ -166,6 +172,11 @@ class Planning(RuleBasedStateMachine):
                 task.has_passed, task.results = False, {}
 
     @rule(pick=picks)
+    def call_it_passed_without_evidence(self, pick):
+        task = one_of(self.tasks, pick)
+        task.has_passed |= self.call_on(task, "update_criterion", criterionId="a", status="passed")
+
+    @rule(pick=picks)
     def finish(self, pick):
         task = one_of(self.tasks, pick)
 
@@ -212,10 +223,14 @@ class Planning(RuleBasedStateMachine):
         unproven = re.findall(r"^- (MC-\d+): ", answer, re.MULTILINE)
         assert unproven == [task.key for task in self.live_tasks if not task.is_proven]
 
+        for task in self.live_tasks:
+            shown = self.agent.call("get_task", taskId=task.key)
+            assert shown.count("- ci-check") - shown.count("no longer counts") == len(task.results)
+
         on_old_revision = re.findall(r"^- (MC-\d+) A task", answer, re.MULTILINE)
         assert on_old_revision == [t.key for t in self.live_tasks if t.is_done and t.is_drifted]
 
 
 def test_drift_and_coverage_agree_with_the_model(team):
-    budget = settings(max_examples=15, stateful_step_count=25)
+    budget = settings(max_examples=20, stateful_step_count=25)
     run_state_machine_as_test(lambda: Planning(team), settings=budget)

@@ -109,3 +109,15 @@ def test_only_a_person_removes_a_criterion_from_a_started_task(team, agent):
 
     single_criteria.remove_criterion(team.as_owner, task_id=task, criterion_id="b")
     assert Task.objects.get().criteria.count() == 1
+
+
+@pytest.mark.parametrize(("policy", "version"), [("required", None), ("optional", 1)])
+def test_an_old_reading_does_not_erase_a_failure(team, agent, policy, version):
+    team.project.evidence_policy = policy
+    team.project.save()
+    as_read = [{"id": "a", "status": "passed", "testRefs": [run("pass")]}]
+    task = agent.new_task(acceptanceCriteriaSections=as_read)
+    prove(team.add_agent("CI"), task, "a", run("fail", "nightly"), status="failed")
+
+    update = {"taskId": task, "acceptanceCriteriaSections": as_read, "expectedVersion": version}
+    assert '"nightly" (fail), which CI added' in agent.refused("update_task", **update)
