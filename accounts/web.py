@@ -25,6 +25,9 @@ Arguments = ParamSpec("Arguments")
 
 CURRENT_ORGANIZATION = "organization"
 
+# Handed back when a form's subject has gone, so that nothing typed is lost.
+TYPED_FIELDS = ("title", "name", "description", "content", "comment")
+
 
 def signed_in_user(request: HttpRequest) -> User:
     assert isinstance(request.user, User), "LoginRequiredMiddleware guards this view"
@@ -90,9 +93,12 @@ def refusal_page(request: HttpRequest, refusal: Refusal) -> HttpResponse:
     if "HX-Request" in request.headers:
         return HttpResponse(str(refusal), "text/plain; charset=utf-8", status)
 
+    typed = [text for name in TYPED_FIELDS if (text := request.POST.get(name))]
     if status == 404:
-        raise Http404
-    return notice(request, "That cannot be done", str(refusal), status=status)
+        return render(request, "404.html", {"typed": typed}, status=404)
+
+    context = {"title": "That cannot be done", "text": str(refusal), "typed": typed}
+    return render(request, "notice.html", context, status=status)
 
 
 def notice(request: HttpRequest, title: str, text: str, *, status: int = 200) -> HttpResponse:

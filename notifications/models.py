@@ -84,7 +84,7 @@ class Webhook(Record):
     url = models.CharField(max_length=URL_LENGTH)
     secret_generation = models.PositiveIntegerField(default=1)
     disabled_at = models.DateTimeField(null=True)
-    is_failing = models.BooleanField(default=False)
+    is_troubled = models.BooleanField(default=False)  # its last answer was bad or slow
     is_test_wanted = models.BooleanField(default=False)
 
     # Leases: the agent has a socket open; a worker is posting.

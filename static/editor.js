@@ -1,6 +1,6 @@
-// The Markdown editor: its toolbar, its preview, and a warning before unsaved text is left.
+// The Markdown editor: its toolbar and its preview.
 import "./vendor/markdown-toolbar/index.js";
-import { csrfToken, isEdited } from "./live.js";
+import { csrfToken } from "./live.js";
 
 const TABLE = "\n\n| Heading | Heading |\n| --- | --- |\n| Cell | Cell |\n\n";
 
@@ -34,13 +34,3 @@ for (const editor of document.querySelectorAll(".editor")) {
     document.execCommand("insertText", false, TABLE);
   });
 }
-
-let isSaving = false;
-document.addEventListener("submit", () => (isSaving = true));
-
-addEventListener("beforeunload", (event) => {
-  const form = document.querySelector(".editor").closest("form");
-  if (!isSaving && (isEdited(form) || form.querySelector(".error, .errorlist"))) {
-    event.preventDefault();
-  }
-});

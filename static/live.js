@@ -6,7 +6,7 @@ const FAILURES = {
   413: "That is too large. A file may have 100 MB.",
 };
 
-function hasChanged(field) {
+export function hasChanged(field) {
   if (field.type === "checkbox") return field.checked !== field.defaultChecked;
   if (field.tagName === "SELECT") {
     const initial = [...field.options].find((option) => option.defaultSelected) ?? field.options[0];
@@ -15,7 +15,7 @@ function hasChanged(field) {
   return field.type !== "hidden" && "defaultValue" in field && field.value !== field.defaultValue;
 }
 
-export function isEdited(form) {
+function isEdited(form) {
   return [...form.querySelectorAll("input, select, textarea")].some(hasChanged);
 }
 
@@ -27,7 +27,11 @@ function holdsEdits(node) {
 
 Object.assign(Idiomorph.defaults.callbacks, {
   beforeNodeMorphed: (node) => !(node.tagName === "FORM" && isEdited(node)),
-  beforeNodeRemoved: (node) => !holdsEdits(node),
+  beforeNodeRemoved(node) {
+    if (!holdsEdits(node)) return true;
+    node.classList.add("gone");
+    return false;
+  },
   beforeAttributeUpdated: (name, node) =>
     !(name === "open" && node.tagName === "DETAILS") &&
     !(name === "checked" && node.form?.id === "bulk"),
@@ -88,7 +92,10 @@ document.addEventListener("htmx:beforeSwap", (event) => {
   if (xhr.status >= 400 || !page.getElementById("live")) {
     event.detail.shouldSwap = false;
     explain(xhr, isPoll);
-    if (source.matches("form.instant")) source.reset();
+    if (source.matches("form.instant")) {
+      source.reset();
+      setTimeout(refresh);
+    }
     return;
   }
 

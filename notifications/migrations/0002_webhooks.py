@@ -39,7 +39,7 @@ class Migration(migrations.Migration):
                 ("url", models.CharField(max_length=2000)),
                 ("secret_generation", models.PositiveIntegerField(default=1)),
                 ("disabled_at", models.DateTimeField(null=True)),
-                ("is_failing", models.BooleanField(default=False)),
+                ("is_troubled", models.BooleanField(default=False)),
                 ("is_test_wanted", models.BooleanField(default=False)),
                 ("online_until", models.DateTimeField(default=django.utils.timezone.now)),
                 ("busy_until", models.DateTimeField(default=django.utils.timezone.now)),

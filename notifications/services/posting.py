@@ -30,11 +30,12 @@ ATTEMPTS_KEPT = 20
 
 # One thread at a time serves a receiver. If it dies, another may after this long.
 LEASE = timedelta(seconds=30)
-TURN_SECONDS = 20
+TURN_SECONDS = 5
+SLOW = timedelta(seconds=1)
 
-# Receivers that are known to fail get few threads, and some are always left for mail.
+# Receivers that are known to fail or to be slow get few threads, and some are always left for mail.
 slots_if_healthy = threading.Semaphore(max(settings.WORKER_THREADS // 2, 1))
-slots_if_failing = threading.Semaphore(max(settings.WORKER_THREADS // 4, 1))
+slots_if_troubled = threading.Semaphore(max(settings.WORKER_THREADS // 4, 1))
 
 
 def is_due() -> Q:
@@ -55,7 +56,7 @@ def due_webhook_pks() -> list[int]:
 
 def serve(webhook_pk: int) -> None:
     row = Webhook.objects.filter(pk=webhook_pk)
-    slots = slots_if_failing if row.filter(is_failing=True).exists() else slots_if_healthy
+    slots = slots_if_troubled if row.filter(is_troubled=True).exists() else slots_if_healthy
 
     if not slots.acquire(blocking=False):
         return
@@ -64,7 +65,7 @@ def serve(webhook_pk: int) -> None:
         # On the row's own column, so that of two workers only one can succeed.
         unheld = row.filter(busy_until__lte=timezone.now())
         if unheld.update(busy_until=timezone.now() + LEASE):
-            take_turn(webhook_pk, has_few_slots=slots is slots_if_failing)
+            take_turn(webhook_pk, has_few_slots=slots is slots_if_troubled)
             row.update(busy_until=timezone.now())
     finally:
         slots.release()
@@ -77,7 +78,7 @@ def take_turn(webhook_pk: int, *, has_few_slots: bool) -> None:
     while time.monotonic() < ends_at:
         # Read anew each time: its URL, secret and access may change between two events.
         webhook = working.select_related("member__organization", "member__agent").first()
-        if webhook is None or (webhook.is_failing and not has_few_slots):
+        if webhook is None or (webhook.is_troubled and not has_few_slots):
             return
 
         if not post_next(webhook):
@@ -158,7 +159,7 @@ def post(webhook: Webhook, event: Event) -> bool:
 def record(webhook: Webhook, attempt: WebhookAttempt) -> None:
     # Matching the URL too, so that an old address's 410 cannot disable a new one.
     is_current = Webhook.objects.filter(pk=webhook.pk, url=webhook.url).update(
-        is_failing=not attempt.is_success,
+        is_troubled=not attempt.is_success or timezone.now() - attempt.created_at > SLOW,
         disabled_at=timezone.now() if attempt.status == 410 else None,
         busy_until=timezone.now() + LEASE,
     )

@@ -44,7 +44,7 @@ def set_webhook(actor: Actor, *, agent_id: str, url: str) -> Webhook:
     outbound.check_url(url)
 
     webhook, _ = Webhook.objects.update_or_create(
-        member=agent, defaults={"url": url, "disabled_at": None, "is_failing": False}
+        member=agent, defaults={"url": url, "disabled_at": None, "is_troubled": False}
     )
     Delivery.objects.filter(member=agent, attempts__gt=0).update(attempts=0, next_attempt_at=None)
     nudge(wake_webhook_worker)

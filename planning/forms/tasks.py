@@ -91,3 +91,4 @@ class EvidenceForm(forms.Form):
 
 class CaptionForm(forms.Form):
     caption = TitleField(required=False)
+    old_caption = TitleField(required=False)

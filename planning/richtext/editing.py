@@ -50,7 +50,7 @@ class Outline(HTMLParser):
         self.parts.append(f"{edge}\x02{text}\x03{edge}")
 
     def handle_data(self, data: str) -> None:
-        is_code = "pre" in self.open_tags
+        is_code = "pre" in self.open_tags or "code" in self.open_tags
         self.parts.append(repr(data.rstrip("\n")) if is_code else re.sub(r"[ \t\r\n]+", " ", data))
 
     def handle_comment(self, data: str) -> None:

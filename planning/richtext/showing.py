@@ -6,10 +6,14 @@ from functools import lru_cache
 import nh3
 from markdown_it import MarkdownIt
 
-from planning.richtext.reading import COMMENT, FLAGS, STYLE, TAG, html_tag_test
+from planning.richtext.reading import CODE, COMMENT, FLAGS, STYLE, TAG, html_tag_test
 
 VOID_TAGS = {"area", "br", "col", "hr", "img", "input", "meta", "source", "wbr"}
 TAG_OR_BRACKET = re.compile(rf"{COMMENT}|{STYLE}|{TAG}|(?P<bracket><)", FLAGS)
+CODE_OR_CONTAINER = re.compile(
+    rf"{CODE}|<(?P<closing>/)?(?P<name>blockquote|div|ol|pre|section|table|ul)\b[^<>]*+>", FLAGS
+)
+PREFORMATTED = re.compile(r"<pre\b(?:(?!</?pre\b).)*+</pre>", FLAGS)
 # nh3 writes every attribute in double quotes, with quotes inside it escaped.
 IMAGE = re.compile(r'<img(?P<attributes>(?: [a-z]+="[^"]*")*)>')
 
@@ -67,9 +71,36 @@ def html_blocks(text: str) -> list[str] | None:
     return blocks if blocks and not text[end:].strip() else None
 
 
+def with_html_sealed(text: str) -> str:
+    """A blank line ends HTML in Markdown, which would tear a table or a piece of code apart."""
+    pieces, open_name, depth, start, end = [], "", 0, 0, 0
+
+    for match in CODE_OR_CONTAINER.finditer(text):
+        name = (match["name"] or "").lower()
+
+        if not depth and name and not match["closing"]:
+            open_name, depth, start = name, 1, match.start()
+        elif depth and name == open_name:
+            depth += -1 if match["closing"] else 1
+            if not depth:
+                pieces += [text[end:start], sealed(text[start : match.end()])]
+                end = match.end()
+
+    return "".join([*pieces, text[end:]])
+
+
+def sealed(element: str) -> str:
+    # Markdown inside a plain <div> is meant as Markdown.
+    if not re.search(r"<(pre|table|li)\b", element, re.IGNORECASE):
+        return element
+
+    kept = PREFORMATTED.sub(lambda match: re.sub(r"\r?\n", "&#10;", match[0]), element)
+    return re.sub(r"\n\s*+", "\n", kept)
+
+
 def as_html(text: str) -> str:
     """Not yet safe. What is no HTML tag is escaped, so that `List<String>` stays visible."""
-    rendered: str = text if html_blocks(text) else markdown.render(text)
+    rendered: str = text if html_blocks(text) else markdown.render(with_html_sealed(text))
     is_html_tag = html_tag_test(rendered)
 
     def escaped(match: re.Match[str]) -> str:

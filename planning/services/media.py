@@ -71,12 +71,20 @@ def attach_media(
     return media
 
 
-def set_caption(actor: Actor, *, task_id: str, media_id: str, caption: str) -> None:
+def set_caption(
+    actor: Actor, *, task_id: str, media_id: str, caption: str, old_caption: str
+) -> None:
     actor.require(Scope.EDIT_TASKS)
 
     with writing(actor) as journal:
         task = access_task(actor, task_id)
         media = access_media(task, media_id)
+        if media.caption != old_caption:
+            raise Invalid(
+                f"Someone else has changed the caption to “{media.caption}”, "
+                f"so yours is not saved: “{caption}”"
+            )
+
         media.caption = clean_name(caption, required=False)
         media.save(update_fields=["caption"])
 

@@ -5,7 +5,7 @@ from accounts.errors import Invalid
 from accounts.scopes import Scope
 from planning.access import access_task
 from planning.journal import writing
-from planning.models import Status
+from planning.models import Pin, Status
 from planning.services import comments, leases, pins, tasks
 
 MOST_AT_ONCE = 500
@@ -38,6 +38,31 @@ def send_back(actor: Actor, *, task_id: str, comment: str) -> None:
         require_waiting(actor, task_id)
         task = comments.add_comment(actor, task_id=task_id, content=comment).task
         leases.give_back(journal, task, leases.claim_behind_assignee(task), "sent back")
+
+
+def change_sections(actor: Actor, *, task_id: str, added: set[str], removed: set[str]) -> None:
+    """Only what the person ticked or unticked, so that a pin made meanwhile stays."""
+    with writing(actor):
+        kept = {
+            pin.revision.section_public_id
+            for pin in pins.pins_of(access_task(actor, task_id))
+            if not (pin.section and pin.section.pair and pin.section.pair.public_id in removed)
+        }
+        tasks.update_task(actor, task_id=task_id, spec_section_ids=sorted(kept - removed | added))
+
+
+def spec_mark(task_pins: list[Pin]) -> str:
+    """Differs whenever the diff that a page shows would."""
+    return ".".join(str(pin.section.version if pin.section else 0) for pin in task_pins)
+
+
+def acknowledge_as_shown(
+    actor: Actor, *, task_id: str, mark: str, still_passing: list[str]
+) -> None:
+    with writing(actor):
+        if mark != spec_mark(pins.pins_of(access_task(actor, task_id))):
+            raise Invalid("The spec has just changed again. Read the new diff, then acknowledge.")
+        pins.acknowledge(actor, task_id=task_id, still_passing=still_passing)
 
 
 def acknowledge_all(actor: Actor, *, task_ids: list[str]) -> int:

@@ -18,7 +18,6 @@ from planning.services import (
     history,
     links,
     media,
-    pins,
     restoring,
     review,
     sections,
@@ -59,6 +58,7 @@ def task_page(request: HttpRequest, actor: Actor, key: str) -> HttpResponse:
             "timeline": timeline,
             "claim": briefing.claim,
             "pins": briefing.pins,
+            "spec_mark": review.spec_mark(briefing.pins),
             "pinned": [pin.section for pin in briefing.pins],
             "section_rows": sections.side_by_side(offered),
             "earlier": earlier,
@@ -131,12 +131,14 @@ def restore(request: HttpRequest, actor: Actor, key: str) -> HttpResponse:
 
 @task_action
 def choose_sections(request: HttpRequest, actor: Actor, key: str) -> None:
-    tasks.update_task(actor, task_id=key, spec_section_ids=request.POST.getlist("section"))
+    ticked, before = (set(request.POST.getlist(name)) for name in ("section", "was_ticked"))
+    review.change_sections(actor, task_id=key, added=ticked - before, removed=before - ticked)
 
 
 @task_action
 def acknowledge(request: HttpRequest, actor: Actor, key: str) -> None:
-    pins.acknowledge(actor, task_id=key, still_passing=request.POST.getlist("still_passing"))
+    mark, still_passing = request.POST.get("spec_mark", ""), request.POST.getlist("still_passing")
+    review.acknowledge_as_shown(actor, task_id=key, mark=mark, still_passing=still_passing)
 
 
 @task_action
@@ -163,5 +165,5 @@ def change_media(request: HttpRequest, actor: Actor, key: str, media_id: str) ->
     if "remove" in request.POST:
         media.remove_media(actor, task_id=key, media_id=media_id)
     else:
-        caption = web.valid(forms.CaptionForm(request.POST))["caption"]
-        media.set_caption(actor, task_id=key, media_id=media_id, caption=caption)
+        captions = web.valid(forms.CaptionForm(request.POST))
+        media.set_caption(actor, task_id=key, media_id=media_id, **captions)

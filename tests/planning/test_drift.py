@@ -125,6 +125,16 @@ def test_every_list_says_drifted_and_only_a_person_unpins(team, agent, spec):
     assert "drifted" not in agent.call("list_tasks")
 
 
+def test_a_minor_edit_moves_only_the_pins_that_had_not_drifted(agent, spec):
+    earlier = agent.new_task(specSectionIds=[spec["sectionId"]])
+    agent.call("update_prd_section", **spec, content="Changed")
+    later = agent.new_task(specSectionIds=[spec["sectionId"]])
+    agent.call("update_prd_section", **spec, content="Changed a little", minor=True)
+
+    assert "drifted" in agent.call("get_task", taskId=earlier)
+    assert "drifted" not in agent.call("get_task", taskId=later)
+
+
 def test_an_old_pass_stops_counting_even_if_its_criterion_was_reopened(agent, spec):
     reopened = [{"id": "a", "status": "in-progress", "testRefs": [GREEN]}]
     task = agent.new_task(specSectionIds=[spec["sectionId"]], acceptanceCriteriaSections=reopened)

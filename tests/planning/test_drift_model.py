@@ -6,7 +6,13 @@ from dataclasses import dataclass, field
 from django.db import transaction
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    rule,
+    run_state_machine_as_test,
+)
 
 from planning.services import tasks
 
@@ -113,6 +119,10 @@ class Planning(RuleBasedStateMachine):
             self.agent.call(f"update_{section.kind}_section", **ids, content=text, minor=is_minor)
             self.revise(section, text, is_minor)
             self.drift_agrees()
+
+    @initialize(edits=st.lists(edits, min_size=3, max_size=3))
+    def start_with_edits(self, edits):
+        self.edit(0, edits)
 
     @rule(pick=picks, version_pick=picks)
     def restore_revision(self, pick, version_pick):

@@ -177,6 +177,28 @@ def test_working_on_a_task_page(page, agent):
     expect(page.locator(".timeline")).to_contain_text("restored it")
 
 
+def test_going_back_to_an_editor_neither_overwrites_nor_loses_text(page, agent):
+    task = agent.new_task(description="Old")
+    page.goto(f"/tasks/{task}/edit")
+    description = page.get_by_label("Description")
+
+    description.fill("My draft")
+    follow(page, "Home")
+    heading(page, "Home")
+    agent.call("update_task", taskId=task, description="Theirs")
+    page.go_back()
+
+    expect(description).to_have_value("My draft")
+    press(page, "Save")
+    expect(page.locator(".theirs pre")).to_have_text("Theirs")
+    press(page, "Save")
+    expect(page.locator("#description")).to_contain_text("My draft")
+
+    agent.call("update_task", taskId=task, description="Theirs again")
+    page.goto(f"/tasks/{task}/edit")
+    expect(description).to_have_value("Theirs again")
+
+
 def test_drift_from_a_persons_side(page, agent):
     initiative = agent.new_initiative()
     section = agent.create(

@@ -149,6 +149,35 @@ def test_refused_form_keeps_what_was_typed(team, person):
     assert "Long thought</textarea>" in text_of(refused)
 
 
+def test_text_typed_for_a_task_that_has_gone_is_handed_back(team, person):
+    task = team.agent.new_task()
+    form = opened(person, f"/tasks/{task}/edit") | {"description": "Long thought"}
+    team.agent.call("delete_task", taskId=task)
+
+    assert "<pre>Long thought</pre>" in text_of(person.post(f"/tasks/{task}/edit", form))
+
+
+def test_small_forms_do_not_act_on_an_old_reading(team, person):
+    own = furnish(team, team.agent, team.project, "own")
+    page, ids = f"/tasks/{own.task}/", {"initiativeId": own.initiative, "sectionId": own.prd}
+
+    caption = {"caption": "Mine", "old_caption": "what it was before"}
+    refused = person.post(f"{page}media/{Media.objects.get().public_id}/change", caption)
+    assert "yours is not saved: “Mine”" in text_of(refused)
+
+    team.agent.call("update_prd_section", **ids, content="Second")
+    shown = {"spec_mark": person.get(page).context["spec_mark"]}
+    team.agent.call("update_prd_section", **ids, content="Third")
+    assert "changed again" in text_of(person.post(f"{page}acknowledge", shown))
+
+    new = team.agent.create("create_tech_spec_section", initiativeId=own.initiative, content="New")
+    person.post(f"{page}sections", {"section": new})
+    assert own.prd in team.agent.call("get_task", taskId=own.task)
+
+    person.post(f"{page}sections", {"section": new, "was_ticked": [own.prd, new]})
+    assert [pin.section.public_id for pin in Task.objects.get(key=own.task).pins.all()] == [new]
+
+
 def test_opening_and_saving_a_section_changes_nothing(team, person):
     content = "<h2>A</h2>\r\n<table><tr><th>x</th></tr></table><pre>  a\n\n b</pre>"
     initiative = team.agent.new_initiative()

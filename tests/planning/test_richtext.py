@@ -100,3 +100,16 @@ def test_what_markdown_cannot_say_stays_html(block):
 def test_markdown_is_edited_as_it_is():
     text = "Title\n=====\n\n* one\n\n<table><tr><td>x</td></tr></table>\n"
     assert editable(text) == text
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<h2>B</h2><div><pre>def f():\n    a = 1\n\n    return a\n\n# note\n__init__</pre></div>",
+        "<table>\n    <tr><td>1</td></tr>\n\n    <tr><td>2</td></tr>\n</table>",
+        "<p>Use <code>a  b</code></p>",
+    ],
+    ids=["code", "table", "spaces"],
+)
+def test_adding_a_sentence_damages_nothing(html):
+    assert shows_the_same(editable(html) + "\n\nMore.", html + "<p>More.</p>")
