@@ -19,6 +19,7 @@ def upload_to(request: HttpRequest, token: str) -> JsonResponse:
     """The body is the file, as `curl -T` sends it."""
     with tempfile.TemporaryFile() as body:
         shutil.copyfileobj(request, body)
+        body.flush()  # its size is read from the disk
 
         try:
             media = uploads.receive(token, File(body))

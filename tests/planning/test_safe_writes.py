@@ -1,8 +1,10 @@
+import json
 import re
 import subprocess
 from datetime import timedelta
 from functools import partial
 
+import httpx2
 import pytest
 
 from accounts.models import ApiKey
@@ -154,6 +156,7 @@ def test_the_upload_line_attaches_its_file_once(server, live, tmp_path):
 
     listed = agent.call("get_task_media", taskId=task)
     assert listed.count('"caption":"Look"') == listed.count(name) == 1
+    assert httpx2.get(json.loads(listed)[0]["url"]).content == (tmp_path / name).read_bytes()
 
 
 def test_upload_address_ends_with_time_and_with_its_key(agent, client, clock):
@@ -164,6 +167,7 @@ def test_upload_address_ends_with_time_and_with_its_key(agent, client, clock):
     clock.shift(timedelta(minutes=15))
     assert client.put(in_time, b"<html>").status_code == 400
     assert client.put(in_time, PNG).status_code == 201
+    assert Media.objects.get().size == len(PNG)
 
     clock.shift(timedelta(seconds=1))
     revoked = new_address()
