@@ -39,6 +39,12 @@ def installation(tmp_path):
         yield installation
 
 
+@pytest.fixture
+def embedded(tmp_path):
+    with installed(tmp_path, embedded=True) as installation:
+        yield installation
+
+
 @pytest.fixture(scope="session")
 def mailbox():
     with Mailbox() as mailbox:

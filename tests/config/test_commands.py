@@ -4,14 +4,7 @@ import stat
 
 import pytest
 
-from tests.support.installation import installed
 from tests.support.mcp import keys_in
-
-
-@pytest.fixture
-def embedded(tmp_path):
-    with installed(tmp_path, embedded=True) as installation:
-        yield installation
 
 
 def test_first_start_prints_a_key_and_work_survives_a_restart(embedded):

@@ -37,12 +37,6 @@ def scaled_out(tmp_path):
             installation.stop()
 
 
-@pytest.fixture
-def embedded(tmp_path):
-    with installed(tmp_path, embedded=True) as installation:
-        yield installation
-
-
 def children_of(pid):
     found = subprocess.run(["pgrep", "-P", str(pid)], capture_output=True, text=True, check=True)
     return [int(child) for child in found.stdout.split()]

@@ -1,0 +1,131 @@
+"""A whole embedded installation in one ZIP file: its database, its media and its secret key."""
+
+import json
+import os
+import shutil
+import sqlite3
+import tempfile
+import zipfile
+import zlib
+from contextlib import closing
+from pathlib import Path
+
+from django.conf import settings
+
+from accounts.errors import Invalid
+
+FORMAT = {"kind": "driftline-backup", "format": 1}
+MANIFEST, DATABASE, SECRET_KEY, MEDIA = "backup.json", "driftline.sqlite3", "secret-key", "media"
+
+ATTEMPTS = 3
+
+
+class FileRemovedMeanwhile(Exception):
+    pass
+
+
+def require_embedded() -> None:
+    if settings.DATABASE_URL:
+        raise Invalid("This is for SQLite. With DATABASE_URL, use pg_dump: see docs/operating.md.")
+
+
+def has_database() -> bool:
+    database: Path = settings.DATA_DIR / DATABASE
+    return database.exists() and database.stat().st_size > 0
+
+
+def require_database() -> None:
+    require_embedded()
+    if not has_database():
+        raise Invalid(f"{settings.DATA_DIR} has no database. Is DATA_DIR right?")
+
+
+def write_backup(target: Path) -> int:
+    """Returns how many media files it holds. The server may be running."""
+    if target.exists():
+        raise Invalid(f"{target} exists already. Give a new name.")
+    if not target.parent.is_dir():
+        raise Invalid(f"There is no folder {target.parent}.")
+
+    # Made beside its target, so that a backup which is there at all is whole.
+    with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+        draft = Path(scratch) / "backup.zip"
+
+        for attempt in range(1, ATTEMPTS + 1):
+            try:
+                media_count = write_archive(draft, Path(scratch) / DATABASE)
+                break
+            except FileRemovedMeanwhile as missing:
+                if attempt == ATTEMPTS:
+                    raise Invalid(f"The media file {missing} is missing.") from None
+
+        draft.chmod(0o600)
+        draft.rename(target)
+
+    return media_count
+
+
+def write_archive(archive_path: Path, copy_path: Path) -> int:
+    live_path = settings.DATA_DIR / DATABASE
+
+    with (
+        closing(sqlite3.connect(live_path, timeout=30)) as live,
+        closing(sqlite3.connect(copy_path)) as copy,
+    ):
+        live.backup(copy)
+        # From the copy, so that the files and the rows are of the same moment.
+        media_names = [name for (name,) in copy.execute("SELECT file FROM planning_media")]
+
+    with zipfile.ZipFile(archive_path, "w") as archive:
+        archive.writestr(MANIFEST, json.dumps(FORMAT | {"version": settings.VERSION}))
+        archive.writestr(SECRET_KEY, settings.SECRET_KEY)
+        archive.write(copy_path, DATABASE, zipfile.ZIP_DEFLATED)
+
+        for name in media_names:
+            try:
+                archive.write(Path(settings.MEDIA_ROOT) / name, f"{MEDIA}/{name}")
+            except FileNotFoundError:
+                raise FileRemovedMeanwhile(name) from None
+
+    return len(media_names)
+
+
+def restore_backup(source: Path) -> bool:
+    """Returns whether the backup's secret key will be used, and not a SECRET_KEY that is set."""
+    require_embedded()
+    data_dir: Path = settings.DATA_DIR
+
+    if has_database():
+        raise Invalid(f"{data_dir} has a database already. Restore into an empty DATA_DIR.")
+
+    with tempfile.TemporaryDirectory(dir=data_dir) as scratch:
+        unpacked = Path(scratch)
+        unpack(source, unpacked)
+
+        if (unpacked / MEDIA).exists():
+            shutil.copytree(unpacked / MEDIA, data_dir / MEDIA, dirs_exist_ok=True)
+
+        secret_key = (unpacked / SECRET_KEY).read_text()
+        (unpacked / SECRET_KEY).chmod(0o600)
+        (unpacked / SECRET_KEY).replace(data_dir / SECRET_KEY)
+
+        # Last, so that a restore which was cut short can be run again.
+        (unpacked / DATABASE).replace(data_dir / DATABASE)
+
+    return os.environ.get("SECRET_KEY", "") in ("", secret_key)
+
+
+def unpack(source: Path, folder: Path) -> None:
+    try:
+        with zipfile.ZipFile(source) as archive:
+            manifest = json.loads(archive.read(MANIFEST))
+            if not FORMAT.items() <= manifest.items():
+                raise Invalid(f"{source} is in a format that this version cannot read. Upgrade.")
+
+            if not {DATABASE, SECRET_KEY} <= set(archive.namelist()):
+                raise zipfile.BadZipFile
+            archive.extractall(folder)
+    except OSError as error:
+        raise Invalid(f"Cannot unpack {source}: {error.strerror}.") from None
+    except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, AttributeError):
+        raise Invalid(f"{source} is not a Driftline backup, or is damaged.") from None
