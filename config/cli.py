@@ -1,6 +1,7 @@
 """The program behind both `driftline` and `manage.py`."""
 
 import argparse
+import io
 import os
 import sys
 
@@ -13,6 +14,10 @@ from config.version import __version__
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
+
+    # A name that the terminal cannot show must not fail a command whose work is done.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
     if sys.argv[1:] in (["--version"], ["version"]):
         print(__version__)

@@ -19,6 +19,7 @@ of_project = [
     path("deleted", boards.deleted_tasks, name="deleted-tasks"),
     path("tasks", boards.quick_create, name="quick-create"),
     path("initiatives", initiatives.initiative_list, name="initiatives"),
+    path("initiatives/import", initiatives.import_spec, name="import-spec"),
     path("settings", projects.project_settings, name="project-settings"),
     path("members/<member_id>", projects.set_member, name="project-member"),
 ]
@@ -47,6 +48,7 @@ of_initiative = [
     path("", initiatives.initiative_page, name="initiative"),
     path("edit", initiatives.edit, name="edit-initiative"),
     path("delete", initiatives.delete, name="delete-initiative"),
+    path("download", initiatives.download, name="download-initiative"),
     path("sections/new", sections.new, name="new-section"),
 ]
 

@@ -31,7 +31,7 @@ ATTRIBUTE = (
 TAG = rf"</?(?P<name>[a-z][a-z0-9]*+)(?:{ATTRIBUTE})*+\s*+/?>"
 
 FLAGS = re.IGNORECASE | re.DOTALL
-MARKUP = re.compile(rf"(?P<code>{CODE})|{COMMENT}|{STYLE}|{TAG}", FLAGS)
+MARKUP = re.compile(rf"(?P<code>{CODE}|\\<)|{COMMENT}|{STYLE}|{TAG}", FLAGS)
 HEADING = re.compile(
     rf"{CODE}|{COMMENT}"
     r"|<h[1-6]\b[^<>]*+>(?P<html>(?:(?!</?h[1-6]).)*+)</h[1-6]>"

@@ -167,6 +167,12 @@ def delete_section(
     return section, pair
 
 
+def delete_with_blank_pair(actor: Actor, section: Section) -> None:
+    """A PRD section's empty pair would be left as a blank row."""
+    is_pair_blank = bool(section.pair and section.pair.is_empty and section.kind == SectionKind.PRD)
+    delete_section(actor, **address_of(section), delete_paired=is_pair_blank)
+
+
 def move_section(actor: Actor, *, section_id: str, is_upward: bool) -> None:
     """One place among its neighbours on the page. Its pair goes with it."""
     actor.require(Scope.EDIT_INITIATIVES)
@@ -181,13 +187,31 @@ def move_section(actor: Actor, *, section_id: str, is_upward: bool) -> None:
             return
 
         rows[here], rows[there] = rows[there], rows[here]
-        moved = [(each, place) for place, row in enumerate(rows, 1) for each in row if each]
-        for each, place in moved:
-            each.position = place
-
-        Section.objects.bulk_update([each for each, _ in moved], ["position"])
+        save_order(rows)
         journal.record(section, "updated", {"position": [here + 1, there + 1]})
         announce(journal, section, "section moved")
+
+
+def put_first(actor: Actor, initiative: Initiative, prd_sections: list[Section]) -> None:
+    """In that order, with their pairs. The others follow as they were."""
+    actor.require(Scope.EDIT_INITIATIVES)
+    place_of = {section.pk: place for place, section in enumerate(prd_sections)}
+
+    with writing(actor) as journal:
+        rows = side_by_side(list_sections(actor, initiative))
+        wanted = sorted(rows, key=lambda row: place_of.get(row.prd.pk if row.prd else 0, len(rows)))
+
+        if wanted != rows:
+            save_order(wanted)
+            journal.record(initiative, "reordered its sections")
+            journal.announce_initiative(initiative, "sections moved")
+
+
+def save_order(rows: list[SectionRow]) -> None:
+    placed = [(each, place) for place, row in enumerate(rows, 1) for each in row if each]
+    for section, place in placed:
+        section.position = place
+    Section.objects.bulk_update([section for section, _ in placed], ["position"])
 
 
 def append(

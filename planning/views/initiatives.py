@@ -2,15 +2,18 @@ from typing import Any
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
+from django.utils.text import slugify
 from django.views.decorators.http import require_POST
 
 from accounts import web
 from accounts.actor import Actor
+from accounts.errors import Invalid
 from planning.access import access_initiative, access_project
 from planning.addresses import path_of
 from planning.forms.projects import InitiativeForm, NewInitiativeForm
 from planning.models import Status
-from planning.services import boards, coverage, initiatives, sections
+from planning.services import boards, coverage, initiatives, sections, spec_import
+from planning.transfer import spec_files
 from planning.views.shared import edit_page, live_page
 
 
@@ -69,3 +72,31 @@ def delete(request: HttpRequest, actor: Actor, initiative_id: str) -> HttpRespon
     initiative, detached = initiatives.delete_initiative(actor, initiative_id=initiative_id)
     messages.success(request, f"{initiative.name} is deleted. Tasks kept: {detached}.")
     return web.go_to(actor, "initiatives", initiative.project.slug)
+
+
+@require_POST
+@web.page
+def import_spec(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
+    access_project(actor, slug)
+
+    with web.refusals_as_messages(request):
+        uploads = request.FILES.getlist("file")
+        if not uploads:
+            raise Invalid("Choose a Markdown file.")
+
+        prune = "prune" in request.POST
+        report = spec_import.import_spec(actor, project_slug=slug, file=uploads[0], prune=prune)
+        messages.success(request, str(report))
+        return web.go_to(actor, "initiative", report.initiative.public_id)
+
+    return web.go_to(actor, "initiatives", slug)
+
+
+@web.page
+def download(request: HttpRequest, actor: Actor, initiative_id: str) -> HttpResponse:
+    initiative = initiatives.get_initiative(actor, initiative_id=initiative_id)
+    text = spec_files.write(initiative, sections.list_sections(actor, initiative))
+
+    file_name = f"{slugify(initiative.name)[:80] or 'spec'}.md"
+    disposition = {"Content-Disposition": f'attachment; filename="{file_name}"'}
+    return HttpResponse(text, "text/markdown; charset=utf-8", headers=disposition)

@@ -102,9 +102,5 @@ def move(request: HttpRequest, actor: Actor, section_id: str) -> HttpResponse:
 @require_POST
 @web.page
 def delete(request: HttpRequest, actor: Actor, section_id: str) -> HttpResponse:
-    section = access_any_section(actor, section_id)
-    # An empty pair would be left as a blank row.
-    is_pair_blank = bool(section.pair and section.pair.is_empty and section.kind == SectionKind.PRD)
-
-    sections.delete_section(actor, **sections.address_of(section), delete_paired=is_pair_blank)
+    sections.delete_with_blank_pair(actor, access_any_section(actor, section_id))
     return web.go_back(request, actor)

@@ -1,0 +1,34 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandError, CommandParser
+
+from accounts.management.base import OperatorCommand
+from accounts.services.members import operator_of
+from planning.addresses import url_of
+from planning.services.spec_import import import_spec
+
+
+class Command(OperatorCommand):
+    help = "Make an initiative from a Markdown file, or revise the one that its heading names."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", type=Path)
+        parser.add_argument("--org", required=True, help="the organization's id")
+        parser.add_argument("--project", required=True, help="the project's slug")
+        parser.add_argument(
+            "--prune", action="store_true", help="delete PRD sections that the file no longer has"
+        )
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        actor = operator_of(options["org"])
+
+        try:
+            with options["file"].open("rb") as file:
+                report = import_spec(
+                    actor, project_slug=options["project"], file=file, prune=options["prune"]
+                )
+        except OSError as error:
+            raise CommandError(f"Cannot read {options['file']}: {error.strerror}.") from None
+
+        self.stdout.write(f"{report}\n{url_of(actor.organization, report.initiative)}")

@@ -1,0 +1,1 @@
+"""Files that bring work in and take it out."""

@@ -1,0 +1,106 @@
+"""A spec as one Markdown file: a name, a description, and a section for each `##` heading."""
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from accounts.errors import Invalid, quoted
+from accounts.limits import RICH_TEXT_LENGTH
+from planning.models import Initiative, Section, SectionKind
+from planning.richtext.editing import editable
+from planning.richtext.reading import title_of
+from planning.richtext.showing import markdown
+
+MOST_MEGABYTES = 2
+MOST_SECTIONS = 500
+
+FRONT_MATTER = re.compile(r"\A---[ \t]*\n\w[\w-]*:.*?\n---[ \t]*\n", re.DOTALL)
+# A download has its Tech Spec below this line, which an import leaves out.
+TECH_SPEC_MARK = "<!-- driftline: tech spec -->"
+
+
+@dataclass(frozen=True)
+class SpecFile:
+    name: str
+    description: str
+    sections: list[str]
+    left_out: list[str]
+
+
+class Heading(NamedTuple):
+    level: int
+    text: str
+    start: int
+    end: int
+
+
+def headings_in(text: str) -> list[Heading]:
+    """With their line numbers. What looks like one in code, a list or a quote is none."""
+    tokens = markdown.parse(text)
+    return [
+        Heading(int(token.tag[1]), " ".join(tokens[index + 1].content.split()), *token.map)
+        for index, token in enumerate(tokens)
+        if token.type == "heading_open" and token.level == 0 and token.map
+    ]
+
+
+def joined(lines: list[str]) -> str:
+    return re.sub(r"\A(?:[ \t]*\n)+", "", "\n".join(lines)).rstrip()
+
+
+def parse(text: str) -> SpecFile:
+    text, front_matters = FRONT_MATTER.subn("", text)
+    text, mark, _ = text.partition(f"\n{TECH_SPEC_MARK}")
+    left_out = ["the front matter"] * front_matters + ["the Tech Spec"] * bool(mark)
+
+    lines, headings = text.split("\n"), headings_in(text)
+    if not headings or not (name := title_of(f"# {headings[0].text}")):
+        raise Invalid('The file has no heading to name the initiative. Start it with "# A name".')
+
+    starts = [heading.start for heading in headings if heading.level == 2]
+    if not 0 < len(starts) <= MOST_SECTIONS:
+        raise Invalid(
+            f'The file has {len(starts)} second-level headings ("## …"). '
+            f"It needs from 1 to {MOST_SECTIONS}: each starts a section."
+        )
+
+    first, opening = headings[0], lines[: starts[0]]
+    description = joined(opening[: first.start] + opening[first.end :])
+    sections = [joined(lines[a:b]) for a, b in zip(starts, [*starts[1:], None], strict=True)]
+
+    for part in (description, *sections):
+        if len(part) > RICH_TEXT_LENGTH:
+            raise Invalid(f"{quoted(title_of(part))} is over {RICH_TEXT_LENGTH:,} characters.")
+    return SpecFile(name, description, sections, left_out)
+
+
+def fitted(stored: str, *, title: str | None = None) -> str:
+    """As Markdown in which only the opening heading, if it has a title, can start a section."""
+    text = editable(stored).replace("\r\n", "\n").replace("\r", "\n").strip("\n")
+    lines, headings = text.split("\n"), headings_in(text)
+
+    for heading in reversed(headings):
+        is_opening = title is not None and heading.start == 0
+        level = 2 if is_opening else max(heading.level, 3)
+        if level != heading.level:
+            lines[heading.start : heading.end] = [f"{'#' * level} {heading.text}"]
+
+    if title is not None and not (headings and headings[0].start == 0):
+        lines[:0] = [f"## {title or 'Untitled'}", ""]
+    return joined(lines)
+
+
+def section_text(section: Section) -> str:
+    return fitted(section.content, title=section.title)
+
+
+def write(initiative: Initiative, sections: list[Section]) -> str:
+    def texts(kind: SectionKind) -> list[str]:
+        return [section_text(each) for each in sections if each.kind == kind and not each.is_empty]
+
+    name = re.sub(r"([\\`*_\[<&#~])", r"\\\1", " ".join(initiative.name.split()))
+    parts = [f"# {name}", fitted(initiative.description), *texts(SectionKind.PRD)]
+
+    if tech_specs := texts(SectionKind.TECH_SPEC):
+        parts += [TECH_SPEC_MARK, "# Tech Spec", *tech_specs]
+    return "\n\n".join(filter(None, parts)) + "\n"

@@ -1,0 +1,125 @@
+import io
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import call_command
+
+from accounts.errors import Invalid
+from planning.models import Initiative, Section
+from planning.services.spec_import import import_spec
+from tests.cast import signed_in
+from tests.support.database import everything_stored
+
+SPEC = """\
+# Café checkout
+
+Why it matters.
+
+## Guests
+
+They pay.
+
+```
+## Not a heading
+```
+
+### Details
+
+Receipts
+--------
+
+Within a minute.
+"""
+
+
+def load(team, text, **options):
+    file = io.BytesIO(text.encode() if isinstance(text, str) else text)
+    return import_spec(team.as_owner, project_slug="mission-control", file=file, **options)
+
+
+def prd():
+    return list(Section.objects.filter(kind="prd").order_by("position"))
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        SPEC.encode(),
+        SPEC.encode("utf-8-sig"),
+        SPEC.encode("utf-16"),
+        SPEC.replace("\n", "\r\n").encode("cp1252"),
+        f"---\ntitle: x\n---\n\n{SPEC}".encode(),
+    ],
+    ids=["plain", "bom", "utf-16", "windows", "front matter"],
+)
+def test_one_section_for_each_second_level_heading(team, saved):
+    load(team, saved)
+
+    assert Initiative.objects.values_list("name", "description").get() == (
+        "Café checkout",
+        "Why it matters.",
+    )
+    assert [section.title for section in prd()] == ["Guests", "Receipts"]
+    assert prd()[0].content == SPEC[SPEC.index("## Guests") : SPEC.index("\n\nReceipts")]
+
+
+def test_the_edited_file_drives_drift(team):
+    load(team, "# S\n## A\none\n## B\ntwo\n## C\nthree\n## D\nfour")
+    a, b, c, d = prd()
+    tasks = [team.agent.new_task(specSectionIds=[each.public_id]) for each in (a, b, d)]
+
+    def drifted():
+        return ["drifted" in team.agent.call("get_task", taskId=task) for task in tasks]
+
+    edited = "# s\n## B\ntwo\n## New\nfive\n## A\nuno\n## Renamed\nthree"
+    report = str(load(team, edited))
+
+    assert '1 added, 2 revised, 1 unchanged. Kept, though no longer in the file: "D"' in report
+    assert [section for section in prd() if section.title != "New"] == [b, a, c, d]
+    assert drifted() == [True, False, False]
+
+    assert 'Deleted: "D"' in str(load(team, edited, prune=True))
+    assert drifted() == [True, False, True]
+
+
+def test_importing_a_download_changes_nothing(team):
+    agent, owner = team.agent, signed_in(team.owner)
+    initiative = agent.new_initiative("A *starred* <b> name", description="## Why\n\nBecause")
+    for content in ["<h1>One</h1><p>x</p><h2>Inner</h2>", "No heading", "## Same", "## Same"]:
+        agent.call("create_prd_section", initiativeId=initiative, content=content)
+    agent.call("create_tech_spec_section", initiativeId=initiative, content="## How")
+
+    download = owner.get(f"/initiatives/{initiative}/download").content
+    assert b"## One\n\nx\n\n### Inner" in download
+    assert download.endswith(b"# Tech Spec\n\n## How\n")
+    before = everything_stored()
+
+    upload = {"file": SimpleUploadedFile("spec.md", download)}
+    page = owner.post("/projects/mission-control/initiatives/import", upload, follow=True)
+
+    assert b"4 unchanged. Left out: the Tech Spec." in page.content
+    assert everything_stored() == before
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("Just words", "no heading"),
+        ("# Name", "0 second-level headings"),
+        ("# Name\n## Fine\n## Long\n" + "x" * 200_000, '"Long" is over 200,000'),
+        ("# Name\n## A\x00", "not text"),
+        ("x" * (2 * 2**20 + 1), "limit of 2 MB"),
+    ],
+    ids=range(5),
+)
+def test_bad_file_is_named_and_makes_nothing(team, text, cause):
+    with pytest.raises(Invalid, match=cause):
+        load(team, text)
+    assert not Initiative.objects.exists()
+
+
+def test_command(team, tmp_path, capsys):
+    (tmp_path / "spec.md").write_text(SPEC)
+    call_command("import_spec", tmp_path / "spec.md", org=team.id, project="mission-control")
+
+    assert "2 added" in capsys.readouterr().out
