@@ -55,7 +55,7 @@ def test_from_stranger_to_connected_agent_and_back(server, live, mailbox, browse
         settings.wait_for_url(lambda url: "/link/" not in url)
         settings.goto(f"{server.url}/settings")
         press(settings.get_by_role("listitem").filter(has_text="mcp:Python SDK"), "Revoke")
-        expect(settings.get_by_role("status")).to_contain_text("revoked")
+        expect(settings.locator("#messages")).to_contain_text("revoked")
 
         answer = client.call("list_org_members")
         ask_for_link(laptop, client.page_to_open(), email)
