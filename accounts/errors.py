@@ -13,6 +13,10 @@ class Invalid(Refusal):
     """An argument is wrong, or the change would break a rule."""
 
 
+class Contested(Invalid):
+    """Someone else got there first, so the same call may succeed after reading again."""
+
+
 class NotFound(Refusal):
     """The thing is missing or is not the caller's to see. The two must look alike."""
 

@@ -172,6 +172,14 @@ class Timestamp(serializers.DateTimeField):
             ) from None
 
 
+class Upload(serializers.FileField):
+    default_error_messages = {
+        "invalid": "must be one uploaded file, as from curl -F file=@PATH.",
+        "no_name": "has no file name.",
+        "empty": "is empty.",
+    }
+
+
 class Items(serializers.ListField):
     def __init__(self, *, limit: int, **kwargs: Any) -> None:
         self.limit = limit

@@ -16,20 +16,29 @@ def camel_case(name: str) -> str:
     return re.sub(r"_([a-z])", lambda match: match[1].upper(), name)
 
 
-class Arguments(serializers.Serializer[Any]):
-    """What a caller sends, in camelCase, as a service's keyword arguments, in snake_case."""
-
-    # Advice for names that callers often send to the wrong place.
-    misplaced: Mapping[str, str] = {}
+class CamelCased(serializers.Serializer[Any]):
+    """Declared in snake_case, and in camelCase to callers."""
 
     def get_fields(self) -> dict[str, AnyField]:
         renamed = {}
         for name, field in super().get_fields().items():
             if camel_case(name) != name:
                 field.source = field.source or name
-            field.error_messages = {**field.error_messages, "required": required_message(field)}
             renamed[camel_case(name)] = field
         return renamed
+
+
+class Arguments(CamelCased):
+    """What a caller sends, as a service's keyword arguments."""
+
+    # Advice for names that callers often send to the wrong place.
+    misplaced: Mapping[str, str] = {}
+
+    def get_fields(self) -> dict[str, AnyField]:
+        declared = super().get_fields()
+        for field in declared.values():
+            field.error_messages = {**field.error_messages, "required": required_message(field)}
+        return declared
 
     def to_internal_value(self, data: Any) -> dict[str, Any]:
         given = {

@@ -105,7 +105,7 @@ CONTENT_SECURITY_POLICY = {
 DATA_UPLOAD_MAX_MEMORY_SIZE = 4 * 1024 * 1024
 
 # Larger bodies, in MB, by path.
-UPLOAD_LIMITS = {r"/tasks/[^/]+/media": 100, r"/uploads/[^/]+": 100}
+UPLOAD_LIMITS = {r"(/api/v1)?/tasks/[^/]+/media": 100, r"/uploads/[^/]+": 100}
 
 
 # Django
@@ -128,6 +128,7 @@ INSTALLED_APPS = [
     "corsheaders",
     "oauth2_provider",
     "rest_framework",
+    "drf_spectacular_sidecar",
 ]
 
 MIDDLEWARE = [
@@ -191,6 +192,25 @@ REST_FRAMEWORK = {
         "accounts.authentication.AgentKeyAuthentication",
         "oauthdoor.authentication.TokenAuthentication",
     ],
+    "DEFAULT_SCHEMA_CLASS": "planning.api.schema.OperationSchema",
+}
+
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Driftline",
+    "DESCRIPTION": "The services behind the MCP tools, with the same keys, scopes and limits.",
+    "VERSION": VERSION,
+    "SERVERS": [{"url": BASE_URL}],
+    "GET_LIB_DOC_EXCLUDES": "planning.api.schema.base_classes",
+    "SORT_OPERATIONS": False,
+    # Choices stay inline, beside their fields.
+    "POSTPROCESSING_HOOKS": [],
+    "ENUM_GENERATE_CHOICE_DESCRIPTION": False,
+    "APPEND_COMPONENTS": {
+        "securitySchemes": {
+            "apiKey": {"type": "apiKey", "in": "header", "name": "x-api-key"},
+            "bearer": {"type": "http", "scheme": "bearer"},
+        }
+    },
 }
 
 LOGGING = {

@@ -9,6 +9,7 @@ urlpatterns = [
     path("", include("planning.urls")),
     path("", include("notifications.urls")),
     path("", include("accounts.urls")),
+    path("api/v1/", include("planning.api.urls")),
     path("admin/", admin.site.urls),
     path("healthz", views.healthz, name="healthz"),
 ]

@@ -59,3 +59,4 @@ class HeldResponse(HttpResponse):
         self.status_code, self.content = answer.status_code, answer.content
         for name, value in answer.items():
             self[name] = value
+        self["Content-Length"] = len(self.content)

@@ -10,6 +10,7 @@ from accounts.services import agents, keys
 from planning.services import media, projects
 from tests.factories import MemberFactory, OrganizationFactory, ProjectFactory, UserFactory
 from tests.support.mcp import Caller
+from tests.support.rest import RestCaller
 
 # A 1 x 1 image.
 PNG = bytes.fromhex(
@@ -56,7 +57,7 @@ class Team:
         )
 
     def add_agent(self, name="Helper", scopes=ALL_SCOPES, only_in=None):
-        """A Caller, with the agent's `member` and `id`."""
+        """A Caller, with the agent's `member` and `id`, and in `rest` its caller of the API."""
         member = agents.create_agent(self.as_owner, name=name, scopes=scopes)
         if only_in is not None:
             projects.set_agent_projects(
@@ -65,6 +66,7 @@ class Team:
 
         caller = Caller(keys.issue_key(self.as_owner, agent_id=member.public_id))
         caller.member, caller.id = member, member.public_id
+        caller.rest = RestCaller(caller.key)
         return caller
 
     def attach(self, task, name="shot.png", content=PNG, caption=""):

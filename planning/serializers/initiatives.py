@@ -56,3 +56,9 @@ class SectionUpdate(OneSection, NewSection):
 
 class SectionDeletion(OneSection):
     delete_paired = fields.Flag(required=False)
+
+
+class SpecUpload(Arguments):
+    project_slug = fields.Reference()
+    file = fields.Upload()
+    prune = fields.Flag(required=False, help_text="Delete the PRD sections that the file lacks")

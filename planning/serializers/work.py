@@ -1,7 +1,7 @@
 from accounts import fields
 from accounts.serializers import Arguments
 from planning.models import CriterionStatus
-from planning.serializers.tasks import EvidenceInput, OneTask
+from planning.serializers.tasks import CriterionInput, EvidenceInput, OneTask
 from planning.services.criteria import CRITERIA_LIMIT, EVIDENCE_LIMIT
 
 
@@ -19,8 +19,25 @@ class ClaimRequest(Arguments):
     release = fields.Flag(required=False, help_text="Give taskId back")
 
 
-class CriterionUpdate(OneTask):
+class Release(OneTask):
+    worker = fields.Reference(required=False, max_length=100, help_text="As in claim_task")
+
+
+class NewCriterion(OneTask, CriterionInput):
+    id = fields.Reference(required=False, max_length=100, help_text="Default: the next free ac-N")
+
+
+class OneCriterion(OneTask):
     criterion_id = fields.Reference()
+
+
+class NewEvidence(OneCriterion, EvidenceInput):
+    criterion_status = fields.Choice(
+        CriterionStatus, required=False, help_text="Also set the criterion's own status"
+    )
+
+
+class CriterionUpdate(OneCriterion):
     status = fields.Choice(CriterionStatus, required=False)
     test_refs = fields.Items(child=EvidenceInput(), limit=EVIDENCE_LIMIT, required=False)
 
@@ -37,6 +54,15 @@ class Acknowledgement(OneTask):
 class NewMedia(OneTask):
     file_name = fields.Text(help_text="The file's path")
     caption = fields.Text(required=False, allow_blank=True)
+
+
+class MediaUpload(OneTask):
+    file = fields.Upload()
+    caption = fields.Text(required=False, allow_blank=True)
+
+
+class OneMedia(OneTask):
+    media_id = fields.Reference()
 
 
 class HistoryQuery(Arguments):

@@ -8,7 +8,7 @@ from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
 from accounts.actor import Actor
-from accounts.errors import Invalid, quoted
+from accounts.errors import Contested, Invalid, quoted
 from accounts.scopes import Scope
 from planning.access import access_task
 from planning.journal import Journal, assign, save_changed, writing
@@ -106,7 +106,7 @@ def require_holder(actor: Actor, task: Task, claim: Claim, worker: str) -> None:
         advice = (
             "give that label as worker" if claim.member == actor.member else "take another task"
         )
-        raise Invalid(f"{task.key} is claimed by {claim}. To go on, {advice}.")
+        raise Contested(f"{task.key} is claimed by {claim}. To go on, {advice}.")
 
 
 def check_claimable(actor: Actor, task: Task) -> None:
@@ -114,7 +114,7 @@ def check_claimable(actor: Actor, task: Task) -> None:
         raise Invalid(f"{task.key} is {task.status}. To work on it again, set it to todo first.")
 
     if task.assignee and task.assignee != actor.member:
-        raise Invalid(
+        raise Contested(
             f"{task.key} is assigned to {quoted(task.assignee.name)}. "
             "Call claim_task without taskId to get a task that is free."
         )

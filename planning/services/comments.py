@@ -38,6 +38,11 @@ def add_comment(actor: Actor, *, task_id: str, content: str) -> Comment:
     return comment
 
 
+def list_comments(actor: Actor, *, task_id: str, up_to: int | None = None) -> Page[Comment]:
+    actor.require(Scope.VIEW_TASKS)
+    return latest_comments(access_task(actor, task_id), up_to=up_to)
+
+
 def latest_comments(task: Task, *, up_to: int | None = None) -> Page[Comment]:
     """Newest first, going back from a primary key. The total counts from there too."""
     comments = task.comments.all() if up_to is None else task.comments.filter(pk__lte=up_to)

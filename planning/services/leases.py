@@ -1,7 +1,7 @@
 """How a claim binds others, and how it ends. Call these inside `writing`."""
 
 from accounts.actor import Actor, Credential, Door
-from accounts.errors import Invalid
+from accounts.errors import Contested
 from accounts.models import Member
 from planning.journal import Journal, assign, save_changed
 from planning.models import Claim, ClaimState, Status, Task
@@ -33,7 +33,7 @@ def check_holder(actor: Actor, task: Task, claim: Claim | None, worker: str | No
         return
 
     if claim.member != actor.member or worker not in (None, claim.worker):
-        raise Invalid(f"{task.key} is claimed by {claim}. Take another task with claim_task.")
+        raise Contested(f"{task.key} is claimed by {claim}. Take another task with claim_task.")
 
 
 def check_not_expired(actor: Actor, task: Task, worker: str | None) -> None:
@@ -41,7 +41,7 @@ def check_not_expired(actor: Actor, task: Task, worker: str | None) -> None:
     latest = (own if worker is None else own.filter(worker=worker)).order_by("pk").last()
 
     if actor.is_agent and latest and latest.state == ClaimState.EXPIRED:
-        raise Invalid(
+        raise Contested(
             f"Your claim on {task.key} has expired, and others may have worked on it since. "
             f'Call claim_task with taskId "{task.key}" before you change its status.'
         )

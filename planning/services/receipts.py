@@ -9,7 +9,7 @@ from typing import Any
 from django.utils import timezone
 
 from accounts.actor import Actor
-from accounts.errors import Invalid, quoted
+from accounts.errors import Contested, quoted
 from accounts.secrets import digest_of
 from planning.journal import writing
 from planning.models import Receipt
@@ -33,7 +33,7 @@ def receipt_for(actor: Actor, key: str, request: Any) -> Iterator[Receipt]:
             member=actor.member, key=key, request_digest=request_digest, answer=None
         )
         if receipt.request_digest != request_digest:
-            raise Invalid(
+            raise Contested(
                 f"You used the idempotencyKey {quoted(key)} for another call in the last 24 hours. "
                 "Give a new key, or repeat that call exactly."
             )

@@ -1,9 +1,10 @@
 """Changing one criterion, without touching what others have done to the rest."""
 
 import itertools
+from typing import Any
 
 from accounts.actor import Actor
-from accounts.errors import Invalid
+from accounts.errors import Invalid, quoted
 from accounts.scopes import Scope
 from notifications.models import EventType
 from planning.access import access_task
@@ -18,6 +19,11 @@ def access_criterion(task: Task, criterion_id: str) -> Criterion:
     return criteria.find(task, criteria.criteria_of(task), criterion_id)
 
 
+def list_criteria(actor: Actor, *, task_id: str) -> list[Criterion]:
+    actor.require(Scope.VIEW_TASKS)
+    return criteria.criteria_of(access_task(actor, task_id))
+
+
 def get_criterion(actor: Actor, *, task_id: str, criterion_id: str) -> Criterion:
     actor.require(Scope.VIEW_TASKS)
     return access_criterion(access_task(actor, task_id), criterion_id)
@@ -27,16 +33,23 @@ def as_they_are(task: Task) -> list[CriterionInput]:
     return [{"id": key} for key in task.criteria.values_list("key", flat=True)]
 
 
-def add_criterion(actor: Actor, *, task_id: str, title: str) -> None:
+def add_criterion(actor: Actor, *, task_id: str, **given: Any) -> Criterion:
+    """Takes the fields of a CriterionInput, in which the id may be left out."""
     with writing(actor):
-        listed = as_they_are(access_task(actor, task_id))
+        task = access_task(actor, task_id)
+        listed = as_they_are(task)
         if len(listed) >= CRITERIA_LIMIT:
             raise Invalid(f"A task can have at most {CRITERIA_LIMIT} criteria.")
 
         taken = {loosely(each["id"]) for each in listed}
         keys = (f"ac-{number}" for number in itertools.count(len(listed) + 1))
-        listed.append({"id": next(key for key in keys if key not in taken), "title": title})
-        tasks.update_task(actor, task_id=task_id, criteria=listed)
+        added: Any = {"id": next(key for key in keys if key not in taken)} | given
+
+        if loosely(added["id"]) in taken:
+            raise Invalid(f"{task.key} has a criterion {quoted(added['id'])} already.")
+
+        tasks.update_task(actor, task_id=task_id, criteria=[*listed, added])
+        return access_criterion(task, added["id"])
 
 
 def edit_criterion(

@@ -1,5 +1,6 @@
 """Finding tasks."""
 
+from collections.abc import Callable
 from typing import TypedDict, Unpack
 
 from django.db.models import Q, QuerySet
@@ -15,7 +16,8 @@ from planning.models import Task
 from planning.search.index import ranked_matches
 from planning.services.readiness import is_ready_for
 
-SUMMARY_FIELDS = ("key", "title", "status", "priority", "is_drifted")
+# Chooses what to fetch of each task.
+Showing = Callable[[QuerySet[Task]], QuerySet[Task]]
 
 
 class TaskFilters(TypedDict, total=False):
@@ -26,6 +28,15 @@ class TaskFilters(TypedDict, total=False):
     priority: list[str]
     type: list[str]
     ready: bool
+
+
+def in_brief(tasks: QuerySet[Task]) -> QuerySet[Task]:
+    return tasks.only("key", "title", "status", "priority", "is_drifted")
+
+
+def with_all_facts(tasks: QuerySet[Task]) -> QuerySet[Task]:
+    tasks = tasks.select_related("project", "initiative", "assignee", "creator")
+    return tasks.defer("description", "project__description", "initiative__description")
 
 
 def filtered_tasks(actor: Actor, filters: TaskFilters) -> QuerySet[Task]:
@@ -59,14 +70,24 @@ def narrowed_tasks(actor: Actor, filters: TaskFilters) -> QuerySet[Task]:
 
 
 def list_tasks(
-    actor: Actor, *, after: int = 0, limit: int = PAGE_SIZE, **filters: Unpack[TaskFilters]
+    actor: Actor,
+    *,
+    after: int = 0,
+    limit: int = PAGE_SIZE,
+    showing: Showing = in_brief,
+    **filters: Unpack[TaskFilters],
 ) -> Page[Task]:
-    tasks = filtered_tasks(actor, filters).only(*SUMMARY_FIELDS)
-    return page_in_creation_order(tasks, after, limit)
+    return page_in_creation_order(showing(filtered_tasks(actor, filters)), after, limit)
 
 
 def search_tasks(
-    actor: Actor, *, query: str, limit: int, skip: int = 0, **filters: Unpack[TaskFilters]
+    actor: Actor,
+    *,
+    query: str,
+    limit: int,
+    skip: int = 0,
+    showing: Showing = in_brief,
+    **filters: Unpack[TaskFilters],
 ) -> Page[Task]:
     """Best match first. A task's key finds that task, ahead of those that mention it."""
     tasks = filtered_tasks(actor, filters)
@@ -76,7 +97,7 @@ def search_tasks(
     ranked = list(dict.fromkeys([*named, *ranked]))
 
     shown = ranked[skip : skip + limit]
-    found = Task.objects.only(*SUMMARY_FIELDS).in_bulk(shown)
+    found = showing(Task.objects.all()).in_bulk(shown)
     return Page([found[pk] for pk in shown], len(ranked), has_more=len(ranked) > skip + limit)
 
 

@@ -1,7 +1,7 @@
 """Refusing a write that rests on an old reading."""
 
 from accounts.actor import Actor
-from accounts.errors import Invalid
+from accounts.errors import Contested
 from planning.models import Initiative, Section, Task
 from planning.phrases import describe, doer
 from planning.services import history
@@ -28,4 +28,4 @@ def check_version(actor: Actor, row: Task | Initiative | Section, expected: int 
         for change in reversed(since)
     ]
     lines.append(f"Read it again, redo your edit on that, and give expectedVersion {row.version}.")
-    raise Invalid("\n".join(lines))
+    raise Contested("\n".join(lines))

@@ -26,6 +26,7 @@ PUBLIC = {
     *["mcp/waiting/<authorization_id>", "mcp/waiting/<authorization_id>/poll"],
     *["mcp/consent/<token>", "admin/login/", ".well-known/oauth-authorization-server"],
     *[".well-known/oauth-protected-resource", ".well-known/oauth-protected-resource/mcp"],
+    *["api/v1/", "api/v1/docs", "api/v1/openapi.json"],
 }
 
 FORM = {
@@ -47,7 +48,8 @@ def routes(patterns=None, prefix=""):
             yield route
 
 
-PRIVATE = [route for route in routes() if route not in PUBLIC]
+NEEDING_A_KEY = [route for route in routes() if route.startswith("api/") and route not in PUBLIC]
+PRIVATE = [route for route in routes() if route not in (*PUBLIC, *NEEDING_A_KEY)]
 OF_A_PROJECT = [
     route for route in PRIVATE if re.match("(projects|tasks|initiatives|sections)/<", route)
 ]
@@ -89,6 +91,13 @@ def test_every_other_route_needs_sign_in(path_for):
     for route in PRIVATE:
         for response in (Client().get(path_for(route)), Client().post(path_for(route), FORM)):
             assert response["Location"].startswith(("/signin?", "/admin/login/?")), route
+
+
+def test_the_api_needs_a_key_and_takes_no_session(team, path_for):
+    browser = signed_in(team.owner)
+
+    for route in NEEDING_A_KEY:
+        assert statuses(browser, path_for(route).partition("?")[0]) == {401}, route
 
 
 def test_an_outsider_gets_404(path_for, outsiders):

@@ -1,4 +1,4 @@
-"""No tool shows or changes what belongs to another organization or to a hidden project."""
+"""No tool or API route shows or changes what is another organization's or a hidden project's."""
 
 import itertools
 import json
@@ -10,8 +10,19 @@ import pytest
 from accounts.models import Agent
 from accounts.scopes import ALL_SCOPES
 from mcpserver.tools import TOOLS
+from planning.api.resources import OPERATIONS
 from planning.models import Visibility
-from tests.mcpserver.world import CALLS, filled, furnish, id_in, scopes_for
+from tests.mcpserver.world import (
+    CALLS,
+    EVERY_CALL,
+    REST_CALLS,
+    TABLES,
+    filled,
+    furnish,
+    id_in,
+    scopes_for,
+    through,
+)
 from tests.support.database import everything_stored
 
 # A criterion's id names nothing outside its task.
@@ -22,8 +33,8 @@ OF_THE_ORGANIZATION = {"organization", "member", "member_name"}
 
 MISSING = SimpleNamespace(
     **dict.fromkeys(["organization", "member", "project_id", "initiative", "link"], "0" * 24),
-    **dict.fromkeys(["prd", "tech_spec", "task_id"], "0" * 24),
-    **dict.fromkeys(["task", "other_task", "deleted_task"], "ZZ-999"),
+    **dict.fromkeys(["prd", "tech_spec", "task_id", "media"], "0" * 24),
+    **dict.fromkeys(["task", "other_task", "claimed_task", "deleted_task"], "ZZ-999"),
     **dict.fromkeys(["project", "member_name", "initiative_name"], "zzzzzz"),
 )
 
@@ -65,20 +76,23 @@ def without_echo(text, given):
     return text
 
 
-def test_the_table_covers_every_tool_and_every_id_argument():
+def test_the_table_covers_every_tool_every_operation_and_every_id_argument():
     assert set(CALLS) == set(TOOLS)
+    assert set(REST_CALLS) == set(OPERATIONS)
 
-    for name, (_, *calls) in CALLS.items():
-        properties = TOOLS[name].definition["inputSchema"]["properties"]
+    for door, name in EVERY_CALL:
+        _, *calls = TABLES[door][name]
+        properties = (TOOLS if door == "mcp" else OPERATIONS)[name].serializer.fields
         covered = {argument for call in calls for argument in call if id_in(call[argument])}
         assert set(filter(ID_ARGUMENT.fullmatch, properties)) <= covered, name
 
 
-@pytest.mark.parametrize("tool", CALLS)
-def test_ids_from_elsewhere_look_missing_and_own_ids_work(agent, world, tool):
+@pytest.mark.parametrize(("door", "tool"), EVERY_CALL)
+def test_ids_from_elsewhere_look_missing_and_own_ids_work(agent, world, door, tool):
+    agent, (_, *calls) = through(door, agent), TABLES[door][tool]
     before = everything_stored()
 
-    for call, where in itertools.product(CALLS[tool][1:], ["foreign", "hidden"]):
+    for call, where in itertools.product(calls, ["foreign", "hidden"]):
         for chosen in mixtures(call, where):
             theirs, missing = filled(chosen, getattr(world, where)), filled(chosen, MISSING)
             own = filled(call, world.own)
@@ -92,17 +106,19 @@ def test_ids_from_elsewhere_look_missing_and_own_ids_work(agent, world, tool):
 
     assert everything_stored() == before
 
-    for call in CALLS[tool][1:]:
-        result = agent.result(tool, **filled(call, world.own))
-        assert not result.get("isError"), result
+    for call in calls:
+        result = agent.accepted(tool, **filled(call, world.own))
         assert not [secret for secret in secrets_of(world) if secret in json.dumps(result)]
 
 
-@pytest.mark.parametrize("tool", [name for name, (scope, *_) in CALLS.items() if scope])
-def test_each_tool_needs_its_scope_and_no_other(agent, world, tool):
+@pytest.mark.parametrize(
+    ("door", "tool"), [(door, name) for door, name in EVERY_CALL if TABLES[door][name][0]]
+)
+def test_each_tool_needs_its_scope_and_no_other(agent, world, door, tool):
     settings = Agent.objects.filter(member=agent.member)
+    agent = through(door, agent)
 
-    for call in CALLS[tool][1:]:
+    for call in TABLES[door][tool][1:]:
         arguments = filled(call, world.own)
 
         for scope in scopes_for(tool, call):
@@ -112,7 +128,7 @@ def test_each_tool_needs_its_scope_and_no_other(agent, world, tool):
             assert everything_stored() == before
 
         settings.update(scopes=scopes_for(tool, call))
-        assert agent.call(tool, **arguments)
+        agent.accepted(tool, **arguments)
 
 
 def test_a_child_of_ones_other_parent_is_not_found(agent, world, team):

@@ -2,7 +2,7 @@ import pytest
 from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 
-from tests.mcpserver.world import CALLS, filled, furnish
+from tests.mcpserver.world import EVERY_CALL, TABLES, filled, furnish, through
 
 
 def add_more_of_everything(team, own, round_number):
@@ -24,13 +24,13 @@ def add_more_of_everything(team, own, round_number):
     helper.new_task("More task", status="todo", assigneeId=own.member)
 
     evidence = [{"type": "pr", "ref": str(number)} for number in range(round_number + 1)]
-    criteria = [{"id": f"ac-{n + 1}", "testRefs": evidence} for n in range(round_number + 1)]
+    criteria = [{"id": f"ac-{n + 1}", "testRefs": evidence} for n in range(round_number + 2)]
     agent.call("update_task", taskId=own.task, acceptanceCriteriaSections=criteria)
 
 
 def queries_of(agent, tool, arguments):
     with transaction.atomic(), CaptureQueriesContext(connection) as queries:
-        agent.call(tool, **arguments)
+        agent.accepted(tool, **arguments)
         count = len(queries)
         transaction.set_rollback(True)
     return count
@@ -42,14 +42,14 @@ def _stopped_clock(time_machine):
     time_machine.move_to("2030-01-01 00:00Z", tick=False)
 
 
-def test_no_tool_makes_more_queries_for_more_rows(team):
+def test_no_tool_or_operation_makes_more_queries_for_more_rows(team):
     own = furnish(team, team.agent, team.project, "own")
 
     def counts():
         return {
-            (tool, index): queries_of(team.agent, tool, filled(call, own))
-            for tool, (_, *calls) in CALLS.items()
-            for index, call in enumerate(calls)
+            (door, tool, index): queries_of(through(door, team.agent), tool, filled(call, own))
+            for door, tool in EVERY_CALL
+            for index, call in enumerate(TABLES[door][tool][1:])
         }
 
     add_more_of_everything(team, own, 0)

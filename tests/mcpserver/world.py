@@ -1,7 +1,10 @@
-"""One of everything in a project, and a working call of every tool on it."""
+"""One of everything in a project, and a working call of every tool and operation on it."""
 
 import re
 from types import SimpleNamespace
+
+from planning.api.resources import OPERATIONS
+from tests.cast import PNG
 
 
 def furnish(team, caller, project, word):
@@ -25,7 +28,10 @@ def furnish(team, caller, project, word):
         for _ in range(3)
     )
     caller.call("add_comment", taskId=task, content=word)
-    team.attach(task, caption=word)
+    media = team.attach(task, caption=word)
+
+    claimed_task = caller.new_task(f"{word} task", projectSlug=slug)
+    caller.call("claim_task", taskId=claimed_task)
 
     deleted_task = caller.new_task(f"{word} task", projectSlug=slug)
     caller.call("delete_task", taskId=deleted_task)
@@ -43,7 +49,9 @@ def furnish(team, caller, project, word):
         task=task,
         task_id=project.tasks.get(key=task).public_id,
         other_task=other_task,
+        claimed_task=claimed_task,
         deleted_task=deleted_task,
+        media=media.public_id,
         link=caller.create("link_tasks", taskId=task, linkedTaskId=third_task),
     )
 
@@ -132,13 +140,43 @@ CALLS = {
 }
 
 
+ONE_CRITERION = TASK | {"criterionId": "ac-1"}
+
+# An operation of the REST API takes the calls of the tool of its name, unless it is listed here.
+REST_CALLS = {name: CALLS[name] for name in OPERATIONS if name in CALLS} | {
+    "list_tasks": CALLS["search_tasks"],
+    "get_initiative": (VIEW_SPECS, INITIATIVE),
+    "restore": (EDIT_TASKS, {"taskId": Id("deleted_task")}),
+    "attach_media": (EDIT_TASKS, TASK | {"file": PNG}),
+    "remove_media": (EDIT_TASKS, TASK | {"mediaId": Id("media")}),
+    "import_spec": (EDIT_SPECS, PROJECT | {"file": b"# Spec\n## Part"}),
+    "list_comments": (VIEW_TASKS, TASK),
+    "list_criteria": (VIEW_TASKS, TASK),
+    "add_criterion": (EDIT_TASKS, TASK | {"title": "New"}),
+    "get_criterion": (VIEW_TASKS, ONE_CRITERION),
+    "remove_criterion": (EDIT_TASKS, ONE_CRITERION),
+    "add_evidence": (EDIT_TASKS, ONE_CRITERION | {"type": "pr", "ref": "1"}),
+    "release_claim": (EDIT_TASKS, {"taskId": Id("claimed_task")}),
+    "get_me": (None, {}),
+}
+
+TABLES = {"mcp": CALLS, "rest": REST_CALLS}
+EVERY_CALL = [(door, name) for door, table in TABLES.items() for name in table]
+
+
+def through(door, agent):
+    return agent.rest if door == "rest" else agent
+
+
 def scopes_for(tool, call):
     """All that one call needs."""
+    if tool == "import_spec":
+        return [EDIT_SPECS, VIEW_SPECS]
     if tool == "get_coverage":
         return [VIEW_SPECS, VIEW_TASKS]
     if tool in ("get_history", "restore") and "sectionId" in call:
         return [VIEW_SPECS if tool == "get_history" else EDIT_SPECS]
-    return [CALLS[tool][0]]
+    return [(REST_CALLS | CALLS)[tool][0]]
 
 
 def id_in(value):

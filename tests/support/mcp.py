@@ -47,10 +47,13 @@ class Caller:
         assert "result" in response.json(), response.json()
         return response.json()["result"]
 
-    def call(self, tool, /, **arguments):
+    def accepted(self, tool, /, **arguments):
         result = self.result(tool, **arguments)
         assert not result.get("isError"), result
-        return result["content"][0]["text"]
+        return result
+
+    def call(self, tool, /, **arguments):
+        return self.accepted(tool, **arguments)["content"][0]["text"]
 
     def refused(self, tool, /, **arguments):
         result = self.result(tool, **arguments)

@@ -1,0 +1,33 @@
+from rest_framework import serializers
+
+from planning.api.shapes.base import Member, PageUrl, Shape, one_of, public_id
+from planning.models import BlockerPolicy, DonePolicy, EvidencePolicy, Visibility
+
+
+class Project(Shape):
+    id = public_id()
+    slug = serializers.CharField()
+    name = serializers.CharField()
+    prefix = serializers.CharField()
+    description = serializers.CharField()
+    repository_url = serializers.CharField()
+    visibility = one_of(Visibility)
+    done_policy = one_of(DonePolicy)
+    evidence_policy = one_of(EvidencePolicy)
+    blocker_policy = one_of(BlockerPolicy)
+    created_at = serializers.DateTimeField()
+    url = PageUrl()
+
+
+class ProjectInFull(Shape):
+    flattened = {"project": Project}
+
+    members = Member(many=True, help_text="Everyone who can see it")
+
+
+class Caller(Shape):
+    flattened = {"member": Member}
+
+    organization_id = public_id("organization")
+    organization_name = serializers.CharField(source="organization.name")
+    scopes = serializers.ListField(child=serializers.CharField())

@@ -1,0 +1,143 @@
+from typing import Any
+
+from rest_framework import serializers
+
+from accounts.scopes import Scope
+from planning import models
+from planning.api.shapes.base import Member, PageUrl, Shape, one_of, public_id
+from planning.models.links import DUPLICATED_BY
+from planning.services import media, proof
+
+
+class TaskMention(Shape):
+    guarded = {"title": Scope.VIEW_TASKS}
+
+    id = public_id()
+    key = serializers.CharField()
+    title = serializers.CharField()
+    status = one_of(models.Status)
+    is_drifted = serializers.BooleanField(help_text="Its spec changed after it was pinned")
+
+
+class Task(TaskMention):
+    priority = one_of(models.Priority)
+    type = one_of(models.TaskType)
+    project_slug = serializers.CharField(source="project.slug")
+    initiative_id = public_id("initiative", nullable=True)
+    assignee = Member(allow_null=True)
+    creator = Member()
+    version = serializers.IntegerField()
+    created_at = serializers.DateTimeField()
+    updated_at = serializers.DateTimeField()
+    url = PageUrl()
+
+
+class Evidence(Shape):
+    type = one_of(models.EvidenceType)
+    ref = serializers.CharField()
+    status = one_of(models.EvidenceStatus)
+    test_type = serializers.CharField()
+    check = serializers.CharField(source="check_name")
+    timestamp = serializers.DateTimeField(allow_null=True)
+    counts = serializers.SerializerMethodField(
+        help_text="False once a rerun or a change of spec has replaced it"
+    )
+    added_by = Member()
+    added_at = serializers.DateTimeField()
+
+    def get_counts(self, evidence: models.Evidence) -> bool:
+        return evidence in proof.counting(evidence.criterion.evidence.all())
+
+
+class Criterion(Shape):
+    guarded = dict.fromkeys(["title", "description", "testRefs"], Scope.VIEW_TASKS)
+
+    id = serializers.CharField(source="key")
+    title = serializers.CharField()
+    description = serializers.CharField()
+    status = one_of(models.CriterionStatus)
+    test_refs = Evidence(many=True, source="evidence")
+    shortfall = serializers.SerializerMethodField(help_text="Why it is not proven; null if it is")
+
+    def get_shortfall(self, criterion: models.Criterion) -> str | None:
+        return proof.shortfall(criterion.task, criterion) or None
+
+
+class Link(Shape):
+    id = serializers.CharField()
+    type = serializers.ChoiceField([*models.LinkType.values, DUPLICATED_BY])
+    task = TaskMention()
+
+
+def link_seen_from(task: models.Task, link: models.Link) -> dict[str, Any]:
+    link_type, other = link.seen_from(task)
+    return {"id": link.public_id, "type": link_type, "task": other}
+
+
+class Comment(Shape):
+    id = public_id()
+    author = Member()
+    content = serializers.CharField()
+    created_at = serializers.DateTimeField()
+    url = PageUrl()
+
+
+class Media(Shape):
+    id = public_id()
+    file_name = serializers.CharField()
+    caption = serializers.CharField()
+    media_type = one_of(models.MediaType)
+    content_type = serializers.CharField()
+    size = serializers.IntegerField()
+    created_at = serializers.DateTimeField()
+    url = serializers.SerializerMethodField(help_text="Needs no credential, and lasts an hour")
+
+    def get_url(self, file: models.Media) -> str:
+        return media.download_url(file)
+
+
+class Pin(Shape):
+    section_id = serializers.CharField(source="revision.section_public_id")
+    kind = one_of(models.SectionKind, source="revision.kind")
+    version = serializers.IntegerField(source="revision.version", help_text="As pinned")
+    is_drifted = serializers.BooleanField()
+
+
+class Lease(Shape):
+    holder = Member(source="member")
+    worker = serializers.CharField()
+    expires_at = serializers.DateTimeField()
+
+
+class TaskInFull(Shape):
+    flattened = {"task": Task}
+
+    description = serializers.CharField(source="task.description")
+    criteria = Criterion(many=True)
+    sections = Pin(many=True, source="pins")
+    links = Link(many=True)
+    claim = Lease(allow_null=True)
+    comment_count = serializers.IntegerField(source="comments.total")
+    media_count = serializers.IntegerField()
+
+
+class Claim(Lease):
+    task = Task()
+
+
+class NothingReady(Shape):
+    blocked = serializers.IntegerField(help_text="In todo, waiting for a blocker")
+    assigned_to_others = serializers.IntegerField(help_text="In todo")
+    in_progress = serializers.IntegerField()
+    backlog = serializers.IntegerField()
+
+
+class ClaimOutcome(Shape):
+    claim = Claim(allow_null=True)
+    nothing_ready = NothingReady(allow_null=True, help_text="Why there is no claim, in counts")
+
+
+class Acknowledgement(Shape):
+    flattened = {"task": Task}
+
+    to_prove_again = serializers.ListField(child=serializers.CharField(), help_text="Criterion ids")

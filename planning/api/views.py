@@ -1,0 +1,133 @@
+"""The HTTP side of an operation: credential, rate limit, arguments and answer."""
+
+from typing import Any
+
+from django.http import HttpResponse, QueryDict
+from django.utils.cache import add_never_cache_headers
+from rest_framework import exceptions
+from rest_framework.parsers import BaseParser, MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from accounts.actor import Actor
+from accounts.authentication import authenticate
+from accounts.errors import Invalid, NotFound, Refusal
+from accounts.ratelimits import spend_calls
+from notifications.waiting import HeldResponse
+from planning.api import bodies, problems
+from planning.api.operations import Operation
+
+KEY_LENGTH = 200
+
+
+class ApiView(APIView):
+    renderer_classes = [bodies.JsonRenderer]
+    content_negotiation_class: Any = bodies.AlwaysJson
+    permission_classes = []
+    metadata_class = None
+
+    actor: Actor
+
+    def perform_authentication(self, request: Request) -> None:
+        self.actor = authenticate(request._request)
+
+    def check_throttles(self, request: Request) -> None:
+        allowance = spend_calls(self.actor)
+        self.headers |= allowance.headers()
+
+        if allowance.is_exceeded:
+            raise exceptions.Throttled
+
+    def get_exception_handler(self) -> Any:
+        return problems.response_for
+
+    def finalize_response(
+        self, request: Request, response: Any, *args: Any, **kwargs: Any
+    ) -> Response:
+        add_never_cache_headers(response)
+        return super().finalize_response(request, response, *args, **kwargs)
+
+
+class ResourceView(ApiView):
+    """Serves the operations that share a route."""
+
+    operations: dict[str, Operation] = {}
+
+    @property
+    def operation(self) -> Operation:
+        method = self.request.method or ""
+        return self.operations["GET" if method == "HEAD" else method]
+
+    def get_parsers(self) -> list[BaseParser]:
+        takes_files = any(operation.is_upload for operation in self.operations.values())
+        return [MultiPartParser() if takes_files else bodies.JsonParser()]
+
+    def serve(self, request: Request, **from_path: str) -> HttpResponse:
+        operation = self.operation
+        if operation.scope:
+            self.actor.require(operation.scope)
+
+        given = as_dict(request.query_params) | (body_of(request) if operation.has_body else {})
+        return self.attempt(self.actor, operation.validate(given, from_path))
+
+    def attempt(self, actor: Actor, arguments: dict[str, Any]) -> HttpResponse:
+        operation = self.operation
+        key = idempotency_key(self.request) if operation.takes_idempotency_key else ""
+
+        data, wait = (
+            operation.run_once(actor, key, arguments) if key else operation.run(actor, arguments)
+        )
+        response = Response(data, operation.status)
+
+        if wait and wait.seconds:
+            for_now = self.rendered(response)
+            return HeldResponse(for_now, actor, wait, lambda: self.try_again(arguments))
+        return response
+
+    def try_again(self, arguments: dict[str, Any]) -> HttpResponse:
+        """A waiting call's next try. It is not counted again, but its credential is checked."""
+        try:
+            response = self.attempt(authenticate(self.request._request), arguments)
+        except (exceptions.APIException, Refusal) as error:
+            response = self.handle_exception(error)
+
+        return self.rendered(response) if isinstance(response, Response) else response
+
+    def rendered(self, response: Response) -> HttpResponse:
+        return self.finalize_response(self.request, response).render()
+
+
+class NoSuchResource(ApiView):
+    schema = None
+
+    def http_method_not_allowed(self, request: Any, *args: Any, **kwargs: Any) -> Any:
+        raise NotFound("There is no such route. None ends in a slash; /api/v1/docs lists them.")
+
+
+def view_of(operations: list[Operation]) -> Any:
+    by_method = {operation.method: operation for operation in operations}
+    handlers = {method.lower(): ResourceView.serve for method in by_method}
+
+    view: Any = type("Resource", (ResourceView,), handlers | {"operations": by_method})
+    return view.as_view()
+
+
+def as_dict(form: QueryDict) -> dict[str, Any]:
+    return {name: values[0] if len(values) == 1 else values for name, values in form.lists()}
+
+
+def body_of(request: Request) -> dict[str, Any]:
+    try:
+        body = request.data
+    except exceptions.UnsupportedMediaType:
+        raise Invalid("Send the file as multipart/form-data: curl -F file=@PATH") from None
+
+    return as_dict(body) if isinstance(body, QueryDict) else dict(body)
+
+
+def idempotency_key(request: Request) -> str:
+    key = request.headers.get("Idempotency-Key", "").strip()
+    if len(key) > KEY_LENGTH or not key.isprintable():
+        raise Invalid(f"Idempotency-Key must be at most {KEY_LENGTH} printable characters.")
+    return key
