@@ -105,7 +105,11 @@ CONTENT_SECURITY_POLICY = {
 DATA_UPLOAD_MAX_MEMORY_SIZE = 4 * 1024 * 1024
 
 # Larger bodies, in MB, by path.
-UPLOAD_LIMITS = {r"(/api/v1)?/tasks/[^/]+/media": 100, r"/uploads/[^/]+": 100}
+UPLOAD_LIMITS = {
+    r"(/api/v1)?/tasks/[^/]+/media": 100,
+    r"/uploads/[^/]+": 100,
+    r"/projects/[^/]+/import": 20,
+}
 
 
 # Django

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import replace
 from typing import Any
 
 from django.db import transaction
@@ -20,6 +21,9 @@ from planning.models import Change, Claim, ClaimState, Initiative, Project, Sect
 Values = dict[str, list[Any]]
 
 Subject = Project | Initiative | Section | Task
+
+# Rows in one insert, which bounds the memory that a large import takes.
+BATCH_SIZE = 500
 
 
 class Journal:
@@ -65,7 +69,7 @@ class Journal:
     def store(self) -> None:
         for change, subject in self.changes:
             change.version = getattr(subject, "version", 0)
-        Change.objects.bulk_create(change for change, _ in self.changes)
+        Change.objects.bulk_create((change for change, _ in self.changes), BATCH_SIZE)
 
         # Any write of the holder's shows that it is alive.
         now = timezone.now()
@@ -92,6 +96,13 @@ class Journal:
                 event_type, task.project, Scope.VIEW_TASKS, about | payload, involved, priority
             )
         )
+
+    def announce_tasks(self, tasks: list[Task], event_type: EventType, /, **payload: Any) -> None:
+        """One event for many tasks of a project. It names the first."""
+        self.announce_task(tasks[0], event_type, **payload)
+
+        involved = frozenset(pk for task in tasks for pk in (task.assignee_id, task.creator_id))
+        self.announcements[-1] = replace(self.announcements[-1], involved=involved)
 
     def announce_move(self, task: Task, old_status: str, **details: Any) -> None:
         move = {"oldStatus": old_status, "newStatus": task.status}

@@ -9,6 +9,7 @@ from planning.models import Change
 LONG_TEXTS = ("description", "content")
 FIXED = {
     "commented": "commented",
+    "comment imported": "imported a comment",
     "spec changed": "changed a section that it implements",
     "spec changed back": "changed a section back to what it implements",
     "spec deleted": "deleted a section that it implements",
@@ -28,6 +29,8 @@ def describe(change: Change, visible_prefixes: set[str]) -> str:
         other = link["task"] if is_visible else "a task that you cannot see"
         return f"{change.action} it: {link['type']} {other}"
 
+    if "origin" in values:
+        return origin(values["origin"][1])
     if "media" in values:
         return f"{change.action} {values['media'][1] or values['media'][0]}"
     if "acknowledgement" in values:
@@ -46,6 +49,12 @@ def doer(change: Change) -> str:
     if change.credential_label == EXPIRY:
         return "Driftline"
     return f"{change.member.name}'s agent" if change.door == Door.TOKEN else change.member.name
+
+
+def origin(source: dict[str, Any]) -> str:
+    key = f", where it was {source['key']}" if source["key"] else ""
+    facts = "; ".join(f"{name}: {text}" for name, text in source["facts"])
+    return f"imported it from {source['format']}{key}" + (f" ({facts})" if facts else "")
 
 
 def acknowledgement(facts: dict[str, Any]) -> str:

@@ -1,6 +1,7 @@
 from celery import shared_task
 
 from planning.services import claims, receipts
+from planning.services.task_import import pending
 
 
 @shared_task
@@ -11,3 +12,4 @@ def reap_expired_claims() -> None:
 @shared_task
 def tidy() -> None:
     receipts.delete_old_receipts()
+    pending.delete_old()

@@ -10,12 +10,16 @@ from planning.views import (
     sections,
     shared,
     tasks,
+    transfers,
     uploads,
 )
 
 of_project = [
     path("", boards.board, name="board"),
     path("list", boards.task_list, name="task-list"),
+    path("list.csv", transfers.download_list, name="download-tasks"),
+    path("import", transfers.choose_file, name="import-tasks"),
+    path("import/preview", transfers.preview_and_import, name="preview-import"),
     path("deleted", boards.deleted_tasks, name="deleted-tasks"),
     path("tasks", boards.quick_create, name="quick-create"),
     path("initiatives", initiatives.initiative_list, name="initiatives"),

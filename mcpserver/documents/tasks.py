@@ -29,6 +29,7 @@ LAST_STEP: dict[str, str] = {
 def overview(briefing: Briefing) -> str:
     task = briefing.task
     initiative = task.initiative
+    by = "; imported by" if task.import_source else " by"
     facts = {
         "status": markdown.status_of(task),
         "version": str(task.version),
@@ -38,7 +39,8 @@ def overview(briefing: Briefing) -> str:
         "assignee": markdown.member_with_id(task.assignee) if task.assignee else "none",
         "project": task.project.slug,
         "initiative": f"{initiative.name} ({initiative.public_id})" if initiative else "none",
-        "created": f"{markdown.moment(task.created_at)} by {task.creator.name}",
+        "old key": task.old_key,
+        "created": f"{markdown.moment(task.created_at)}{by} {task.creator.name}",
         "updated": markdown.moment(task.updated_at),
         "id": task.public_id,
         "url": url_of(task.organization, task),
@@ -79,7 +81,11 @@ def link_line(task: Task, link: Link) -> str:
 
 
 def comment_text(comment: Comment) -> str:
-    author = markdown.author(comment.author, comment.door)
+    author = (
+        f"{markdown.inline(comment.original_author)} (imported)"
+        if comment.original_author
+        else markdown.author(comment.author, comment.door)
+    )
     return markdown.labelled(f"- {markdown.moment(comment.created_at)} {author}:", comment.content)
 
 

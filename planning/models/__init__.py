@@ -8,6 +8,7 @@ from planning.models.criteria import (
     EvidenceType,
 )
 from planning.models.history import Change
+from planning.models.imports import PendingImport
 from planning.models.initiatives import Initiative, InitiativeStatus, Section, SectionKind
 from planning.models.links import Link, LinkType
 from planning.models.media import Media, MediaType
@@ -43,6 +44,7 @@ __all__ = [
     "LinkType",
     "Media",
     "MediaType",
+    "PendingImport",
     "Pin",
     "Priority",
     "Project",

@@ -9,6 +9,8 @@ from accounts.models import Member, Organization, Record
 from planning.models.initiatives import Initiative
 from planning.models.projects import Project
 
+OLD_KEY_LENGTH = 200
+
 
 class Status(models.TextChoices):
     BACKLOG = "backlog"
@@ -51,17 +53,28 @@ class Task(Record):
     expiries_in_a_row = models.PositiveSmallIntegerField(default=0)
     updated_at = models.DateTimeField(default=timezone.now)
     deleted_at = models.DateTimeField(null=True)
+    # Of an imported task: its key in the tracker that it came from, and how to know it again.
+    old_key = models.CharField(max_length=OLD_KEY_LENGTH, blank=True)
+    import_source = models.CharField(max_length=200, blank=True)
+    import_id = models.CharField(max_length=500, blank=True)
+    import_title_digest = models.CharField(max_length=32, blank=True)
     description = models.TextField(blank=True)
 
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["organization", "key"], name="unique_task_key"),
             models.CheckConstraint(condition=Q(status__in=Status.values), name="known_task_status"),
+            models.UniqueConstraint(
+                fields=["project", "import_source", "import_id"],
+                condition=~Q(import_source=""),
+                name="import_a_task_once",
+            ),
         ]
         indexes = [
             models.Index(fields=["project", "id"], name="tasks_in_order"),
             models.Index(fields=["project", "status", "id"], name="tasks_by_status"),
             models.Index("project", Lower("title"), name="tasks_by_title"),
+            models.Index(Lower("old_key"), "project", name="tasks_by_old_key"),
         ]
 
     def __str__(self) -> str:
@@ -72,6 +85,8 @@ class Comment(Record):
     task = models.ForeignKey(Task, models.CASCADE, related_name="comments")
     author = models.ForeignKey(Member, models.PROTECT, related_name="+")
     door = models.CharField(max_length=10, choices=Door)
+    # Who wrote an imported comment. `author` is then only the member who imported it.
+    original_author = models.CharField(max_length=NAME_LENGTH, blank=True)
     content = models.TextField()
 
     def __str__(self) -> str:

@@ -36,14 +36,17 @@ MATCHES = {
 }
 
 
-def index_task(task: Task) -> None:
-    entry = SearchEntry(
+def entry_for(task: Task) -> SearchEntry:
+    return SearchEntry(
         task=task,
         title_terms=terms_of(task.title),
         body_terms=terms_of(searchable_text(task.description)),
     )
+
+
+def index_task(task: Task) -> None:
     SearchEntry.objects.bulk_create(
-        [entry],
+        [entry_for(task)],
         update_conflicts=True,
         unique_fields=["task"],
         update_fields=["title_terms", "body_terms"],

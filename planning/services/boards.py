@@ -12,7 +12,7 @@ from planning.models import Change, Claim, ClaimState, Status, Task
 from planning.search.index import matching
 from planning.services.leases import EXPIRIES_BEFORE_BACKLOG
 from planning.services.readiness import URGENCY
-from planning.services.task_lists import TaskFilters, filtered_tasks, is_named_by
+from planning.services.task_lists import TaskFilters, filtered_tasks, is_named_by, named_first
 
 CARDS_IN_COLUMN = 25
 ROWS_IN_LIST = 100
@@ -55,6 +55,10 @@ def found(actor: Actor, query: str, filters: TaskFilters) -> QuerySet[Task]:
     return tasks.filter(matching(query) | is_named_by(actor, query)) if query else tasks
 
 
+def best_first(actor: Actor, query: str) -> list[Case]:
+    return [named_first(actor, query)] if query else []
+
+
 def for_showing(tasks: QuerySet[Task]) -> QuerySet[Task]:
     held = Claim.objects.filter(state=ClaimState.HELD).select_related("member")
     tasks = tasks.select_related("assignee").only(*SHOWN_FIELDS)
@@ -69,7 +73,9 @@ def board(actor: Actor, *, query: str = "", **filters: Unpack[TaskFilters]) -> l
     shown = {}
     for status in Status:
         urgent_first = [] if status == Status.DONE else [URGENCY.desc()]
-        column = tasks.filter(status=status).order_by(*urgent_first, "-updated_at", "-pk")
+        column = tasks.filter(status=status).order_by(
+            *best_first(actor, query), *urgent_first, "-updated_at", "-pk"
+        )
         shown[status] = list(column.values_list("pk", flat=True)[:CARDS_IN_COLUMN])
 
     cards = for_showing(Task.objects.all()).in_bulk([pk for pks in shown.values() for pk in pks])
@@ -82,7 +88,8 @@ def board(actor: Actor, *, query: str = "", **filters: Unpack[TaskFilters]) -> l
 def task_list(
     actor: Actor, *, page: str = "", query: str = "", **filters: Unpack[TaskFilters]
 ) -> Page[Task]:
-    tasks = found(actor, query, filters).order_by(PROGRESS, URGENCY.desc(), "-pk")
+    tasks = found(actor, query, filters)
+    tasks = tasks.order_by(*best_first(actor, query), PROGRESS, URGENCY.desc(), "-pk")
     return Paginator(for_showing(tasks), ROWS_IN_LIST).get_page(page)
 
 

@@ -4,7 +4,7 @@ from accounts.paging import Page, page_in_creation_order
 from accounts.scopes import Scope
 from notifications.models import EventType
 from planning.access import access_link, access_task, visible_links
-from planning.journal import Journal, writing
+from planning.journal import Journal, Values, writing
 from planning.models import Link, LinkType, Task
 from planning.models.links import DUPLICATED_BY
 
@@ -92,12 +92,15 @@ def is_blocking(blocker: Task, task: Task) -> bool:
     return bool(frontier)
 
 
+def link_values(link: Link, task: Task, action: str) -> Values:
+    link_type, other = link.seen_from(task)
+    described = {"id": link.public_id, "type": link_type, "task": other.key}
+    return {"link": [None, described] if action == "linked" else [described, None]}
+
+
 def record_on_both_ends(journal: Journal, link: Link, action: str) -> None:
     for task in (link.source, link.target):
-        link_type, other = link.seen_from(task)
-        described = {"id": link.public_id, "type": link_type, "task": other.key}
-        old_and_new = [None, described] if action == "linked" else [described, None]
-        journal.record(task, action, {"link": old_and_new})
+        journal.record(task, action, link_values(link, task, action))
 
         # The other task goes unnamed: a recipient may not be able to see its project.
         journal.announce_task(task, EventType.TASK_UPDATED, action=action, fields=["links"])

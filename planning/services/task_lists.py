@@ -1,9 +1,12 @@
 """Finding tasks."""
 
+import re
 from collections.abc import Callable
 from typing import TypedDict, Unpack
 
-from django.db.models import Q, QuerySet
+from django.db.models import Case, Q, QuerySet, Value, When
+from django.db.models.functions import Lower
+from django.db.models.lookups import Exact
 
 from accounts.actor import Actor
 from accounts.ids import as_public_id
@@ -18,6 +21,8 @@ from planning.services.readiness import is_ready_for
 
 # Chooses what to fetch of each task.
 Showing = Callable[[QuerySet[Task]], QuerySet[Task]]
+
+ISSUE_NUMBER = re.compile(r"[\w.-]*#[0-9]+")
 
 
 class TaskFilters(TypedDict, total=False):
@@ -89,12 +94,12 @@ def search_tasks(
     showing: Showing = in_brief,
     **filters: Unpack[TaskFilters],
 ) -> Page[Task]:
-    """Best match first. A task's key finds that task, ahead of those that mention it."""
+    """Best match first. A task's key or old key finds it, ahead of those that mention it."""
     tasks = filtered_tasks(actor, filters)
     ranked = ranked_matches(query, among=tasks, limit=max(COUNT_LIMIT, skip + limit) + 1)
 
-    named = tasks.filter(is_named_by(actor, query)).values_list("pk", flat=True)
-    ranked = list(dict.fromkeys([*named, *ranked]))
+    named = tasks.filter(is_named_by(actor, query)).order_by(named_first(actor, query), "pk")
+    ranked = list(dict.fromkeys([*named.values_list("pk", flat=True), *ranked]))
 
     shown = ranked[skip : skip + limit]
     found = showing(Task.objects.all()).in_bulk(shown)
@@ -102,6 +107,28 @@ def search_tasks(
 
 
 def is_named_by(actor: Actor, query: str) -> Q:
+    return has_old_key(query) | has_key_or_id(actor, query)
+
+
+def named_first(actor: Actor, query: str) -> Case:
+    return Case(
+        When(has_old_key(query), then=0), When(has_key_or_id(actor, query), then=1), default=2
+    )
+
+
+def has_old_key(query: str) -> Q:
+    """`#12` and `shop#12` also find `acme/shop#12`."""
+    key = query.strip()
+    if not key:
+        return Q(pk__in=[])
+
+    is_same = Q(Exact(Lower("old_key"), Lower(Value(key))))
+    if ISSUE_NUMBER.fullmatch(key):
+        return is_same | Q(old_key__iendswith=key if key.startswith("#") else f"/{key}")
+    return is_same
+
+
+def has_key_or_id(actor: Actor, query: str) -> Q:
     if key := as_task_key(query):
         return Q(organization=actor.organization, key=key)
     return Q(public_id=query.lower()) if as_public_id(query) else Q(pk__in=[])

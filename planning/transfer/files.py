@@ -5,11 +5,16 @@ from bs4 import UnicodeDammit
 from accounts.errors import Invalid
 
 
-def read_text(file: IO[bytes], *, most_megabytes: int) -> str:
-    """As UTF-8, or as its byte order mark says, or else as Windows-1252."""
+def read_bytes(file: IO[bytes], *, most_megabytes: int) -> bytes:
     data = file.read(most_megabytes * 2**20 + 1)
     if len(data) > most_megabytes * 2**20:
         raise Invalid(f"The file is over the limit of {most_megabytes} MB.")
+    return data
+
+
+def read_text(file: IO[bytes], *, most_megabytes: int) -> str:
+    """As UTF-8, or as its byte order mark says, or else as Windows-1252."""
+    data = read_bytes(file, most_megabytes=most_megabytes)
 
     text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     if "\x00" in text:

@@ -1,0 +1,71 @@
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandError, CommandParser
+from tqdm import tqdm
+
+from accounts.management.base import OperatorCommand
+from accounts.services.members import operator_of
+from planning.addresses import url_of
+from planning.services.task_import.plans import Plan
+from planning.services.task_import.progress import Item
+from planning.services.task_import.running import import_tasks
+from planning.transfer.dates import DateOrder, UnclearDates
+
+
+def progress_bar(items: Sequence[Item], stage: str, /) -> Iterable[Item]:
+    return tqdm(items, desc=stage, unit=" tasks", leave=False, disable=not sys.stderr.isatty())
+
+
+class Command(OperatorCommand):
+    help = "Import tasks from Jira, Linear or plain CSV, gh issue list --json, or beads JSONL."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", type=Path)
+        parser.add_argument("--org", required=True, help="the organization's id")
+        parser.add_argument("--project", required=True, help="the project's slug")
+        parser.add_argument("--dry-run", action="store_true", help="report, but change nothing")
+        parser.add_argument(
+            "--dates", choices=DateOrder.values, help="how to read a date such as 03/04/2025"
+        )
+        parser.add_argument(
+            "--source",
+            default="",
+            metavar="NAME",
+            help="a name that keeps this file's keys apart from those of other imports",
+        )
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        actor = operator_of(options["org"])
+
+        try:
+            with options["file"].open("rb") as file:
+                plan = import_tasks(
+                    actor,
+                    project_slug=options["project"],
+                    file=file,
+                    dates=options["dates"] or "",
+                    source=options["source"],
+                    dry_run=options["dry_run"],
+                    progress=progress_bar,
+                )
+        except OSError as error:
+            raise CommandError(f"Cannot read {options['file']}: {error.strerror}.") from None
+        except UnclearDates as error:
+            raise CommandError(f"{error} Give --dates day-first or --dates month-first.") from None
+
+        self.report(plan, is_dry_run=options["dry_run"])
+        if not options["dry_run"]:
+            self.stdout.write(url_of(actor.organization, plan.project))
+
+    def report(self, plan: Plan, *, is_dry_run: bool) -> None:
+        """The counts come last, where a long list of notes cannot push them off the screen."""
+        for heading, items in plan.notes.listed():
+            self.stdout.write("\n  ".join([f"{heading} ({len(items):,}):", *items]) + "\n\n")
+
+        self.stdout.write(f"Format: {plan.format.name}.")
+        if plan.known_count:
+            self.stdout.write(f"Tasks here already: {plan.known_count:,}.")
+        self.stdout.write(f"{'Would import' if is_dry_run else 'Imported'} {plan.summary}.")

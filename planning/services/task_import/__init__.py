@@ -1,0 +1,1 @@
+"""Importing tasks from another tracker. `running` is the way in."""
