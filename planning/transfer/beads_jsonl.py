@@ -4,7 +4,14 @@ from collections.abc import Iterable, Iterator
 
 from accounts.errors import quoted
 from planning.models import LinkType
-from planning.transfer.incoming import Format, IncomingComment, IncomingLink, IncomingTask, Notes
+from planning.transfer.incoming import (
+    Format,
+    IncomingComment,
+    IncomingLink,
+    IncomingTask,
+    Notes,
+    folded,
+)
 from planning.transfer.json_records import Record
 
 FORMAT = Format("beads JSONL", "beads", has_distinctive_keys=True)
@@ -20,17 +27,17 @@ FURTHER_TEXTS = {
 LINK_TYPES = {
     "blocks": LinkType.BLOCKED_BY,
     "related": LinkType.RELATES_TO,
-    "relates-to": LinkType.RELATES_TO,
+    "relatesto": LinkType.RELATES_TO,
     "duplicates": LinkType.DUPLICATES,
 }
-ALSO_BLOCKING = ("conditional-blocks", "waits-for")
+ALSO_BLOCKING = ("conditionalblocks", "waitsfor")
 
 
 def read(records: Iterable[Record], notes: Notes) -> Iterator[IncomingTask]:
     for record in records:
         if (kind := record.text("_type")) not in ("", "issue"):
             notes.add("Records left out, as they are not issues", quoted(kind))
-        elif record.text("status") == "tombstone":
+        elif folded(record.text("status")) == "tombstone":
             notes.add("Left out, as they were deleted in beads", quoted(record.text("id")))
         else:
             yield task_of(record)
@@ -69,8 +76,8 @@ def task_of(record: Record) -> IncomingTask:
 def link_of(dependency: Record) -> IncomingLink:
     kind, other = dependency.text("type") or "blocks", dependency.text("depends_on_id")
 
-    if kind in LINK_TYPES:
-        return IncomingLink(LINK_TYPES[kind], other)
+    if link_type := LINK_TYPES.get(folded(kind)):
+        return IncomingLink(link_type, other)
 
-    nearest = LinkType.BLOCKED_BY if kind in ALSO_BLOCKING else LinkType.RELATES_TO
+    nearest = LinkType.BLOCKED_BY if folded(kind) in ALSO_BLOCKING else LinkType.RELATES_TO
     return IncomingLink(nearest, other, stands_for=kind)

@@ -1,13 +1,16 @@
 """What a file of tasks says, in its own words. Every format is read into this."""
 
 import re
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 
+@lru_cache(maxsize=1024)
 def folded(name: str) -> str:
     """`Created at`, `created_at` and `createdAt` are one name."""
-    return re.sub(r"[\W_]+", "", name.casefold())
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 class Notes:

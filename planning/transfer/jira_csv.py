@@ -7,7 +7,7 @@ from planning.models import LinkType
 from planning.models.links import DUPLICATED_BY
 from planning.transfer import jira_markup
 from planning.transfer.incoming import Format, IncomingComment, IncomingLink, IncomingTask
-from planning.transfer.tables import Row, Table
+from planning.transfer.tables import Row, Table, as_key
 
 FORMAT = Format("Jira CSV", "jira", has_distinctive_keys=True)
 
@@ -45,7 +45,7 @@ def read(table: Table) -> Iterator[IncomingTask]:
 
     for _, cells in table.records():
         row = Row(table, "", cells)
-        keys.update(zip(row.all(*IDS), row.all(*KEYS), strict=False))
+        keys.update(zip(map(as_key, row.all(*IDS)), row.all(*KEYS), strict=False))
 
         for role in PEOPLE:
             pairs = zip(row.exactly(f"{role}id"), row.exactly(role), strict=False)
@@ -106,6 +106,6 @@ def links_of(
         for other in row.listed(column[0]):
             yield IncomingLink(link_type or LinkType.RELATES_TO, keys.get(other, other), stands_for)
 
-    parents = [row.one(name) for name in ("parentkey", "parent", "parentid", "customfieldepiclink")]
+    parents = [row.key(name) for name in ("parentkey", "parent", "parentid", "customfieldepiclink")]
     if parent := next(filter(None, parents), ""):
         yield IncomingLink(LinkType.RELATES_TO, keys.get(parent, parent), stands_for="parent")

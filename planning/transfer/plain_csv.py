@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from planning.models import LinkType
 from planning.transfer.incoming import Format, IncomingComment, IncomingLink, IncomingTask
-from planning.transfer.tables import TITLES, Row, Table
+from planning.transfer.tables import TITLES, Row, Table, as_key
 
 FORMAT = Format("CSV", "csv", has_distinctive_keys=False)
 
@@ -44,7 +44,7 @@ def task_of(row: Row) -> IncomingTask:
 
     return IncomingTask(
         place=row.place,
-        key=cell("key"),
+        key=row.key(*COLUMNS["key"]),
         title=row.one(*TITLES),
         description=description_of(row),
         status=cell("status"),
@@ -57,7 +57,7 @@ def task_of(row: Row) -> IncomingTask:
         assignees=[(name,) for name in row.all(*COLUMNS["assignee"])],
         comments=[IncomingComment(text) for text in row.all(*COLUMNS["comments"])],
         links=[
-            IncomingLink(link_type, other)
+            IncomingLink(link_type, as_key(other))
             for link_type, names in LINK_COLUMNS.items()
             for listed in row.listed(*names)
             for other in (listed.split() if SPACED_KEYS.fullmatch(listed) else [listed])

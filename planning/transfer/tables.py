@@ -14,10 +14,12 @@ from planning.transfer.incoming import Notes, folded
 SEPARATORS = ",;\t|"
 NO_SEPARATOR = "\x1f"
 SEPARATOR_LINE = re.compile(r'"?sep=(?P<separator>[^\w"\n])"?[,;\t]*\n', re.IGNORECASE)
+WHOLE_NUMBER = re.compile(r"(\d+|\d{1,3}(?:,\d{3})+)(?:\.0)?")
 
 ROWS_TO_FIND_HEADER = 50
 CHARACTERS_TO_FIND_HEADER = 200_000
 
+TOTALS = ("total", "totals", "grand total", "subtotal")
 TITLES = ("title", "summary", "tasktitle", "issuetitle", "taskname", "subject", "task", "name")
 
 # The file's size is limited already, and a cell that is too long gets a better message later.
@@ -65,6 +67,10 @@ class Table:
                     f"{len(header.cells)}. Put quotes around a cell that contains "
                     f"{quoted(header.separator)}."
                 )
+
+            if is_footer([cells[index] for index in indexes]):
+                self.notes.add("Left out, as totals", f"Row {number}")
+                continue
 
             filled.update(indexes)
             yield Row(self, f"Row {number}", cells)
@@ -124,6 +130,9 @@ class Row:
             )
         return first
 
+    def key(self, *names: str) -> str:
+        return as_key(self.one(*names))
+
     def prose(self, *names: str) -> str:
         return "\n\n".join(dict.fromkeys(self.all(*names)))
 
@@ -131,6 +140,19 @@ class Row:
         """From repeated columns, and from cells that hold several."""
         parts = (part.strip() for cell in self.all(*names) for part in re.split("[,;\n]", cell))
         return [part for part in parts if part]
+
+
+def is_footer(cells: list[str]) -> bool:
+    """The word Total, with nothing but numbers beside it."""
+    label, *rest = cells
+    is_total = bool(rest) and label.strip(" :").casefold() in TOTALS
+    return is_total and not any(character.isalpha() for cell in rest for character in cell)
+
+
+def as_key(cell: str) -> str:
+    """A spreadsheet may have made `10,001` or `10001.0` of a whole number."""
+    match = WHOLE_NUMBER.fullmatch(cell)
+    return match[1].replace(",", "") if match else cell
 
 
 def column_name(cell: str) -> str:

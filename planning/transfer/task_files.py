@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterator
 from itertools import chain
 
-from accounts.errors import Invalid
+from accounts.errors import Invalid, quoted
 from planning.transfer import beads_jsonl, files, github_json, jira_csv, linear_csv, plain_csv
 from planning.transfer.incoming import Format, IncomingTask, Notes
 from planning.transfer.json_records import is_json, records_in
@@ -27,10 +27,19 @@ def read(content: bytes, notes: Notes) -> tuple[Format, list[IncomingTask]]:
     if not text or text.isspace():
         raise Invalid(NO_TASKS)
 
+    if lost := text.count("\ufffd"):
+        notes.add("Characters that could not be read. Save the file as UTF-8", f"{lost:,} in all")
+
     file_format, found = read_json(text, notes) if is_json(text) else read_table(text, notes)
     tasks, parts = [], 0
 
     for task in found:
+        if file_format.has_distinctive_keys and not (task.key or task.status):
+            notes.add(
+                "Left out, with neither key nor status", f"{task.place}: {quoted(task.title)}"
+            )
+            continue
+
         tasks.append(task)
         parts += len(task.comments) + len(task.links)
 

@@ -6,6 +6,7 @@ import pytest
 
 from tests.cast import PNG
 from tests.clients.node import HERE
+from tests.planning.importing import SAMPLES
 from tests.planning.test_richtext import HOSTILE
 from tests.support.browser import PHONE, expect, follow, heading, press
 from tests.support.needs import need
@@ -242,6 +243,33 @@ def test_drift_from_a_persons_side(page, agent):
     assert agent.call("list_tasks").count("drifted") == 3
 
 
+def preview_import(page, content):
+    page.goto("/projects/mission-control/import")
+    file = {"name": "tasks.csv", "mimeType": "text/csv", "buffer": content}
+    page.get_by_label("File of tasks").set_input_files(file)
+    press(page, "Preview")
+    heading(page, "Preview of tasks.csv")
+
+
+def test_import_a_file_and_download_what_the_filters_show(page):
+    preview_import(page, b"Title,Type,Created\n=1+1,bug,03/04/2025\nSweep,chore,")
+    expect(page.get_by_role("alert")).to_contain_text("Row 2")
+
+    page.get_by_label("Order of dates").select_option("day-first")
+    press(page, "Preview again")
+    expect(page.get_by_text("3 Apr 2025")).to_be_visible()
+    press(page, "Import")
+    follow(page, "See the tasks")
+
+    page.get_by_label("Type", exact=True).select_option("bug")
+    expect(page.get_by_text("Sweep")).to_be_hidden()
+    with page.expect_download() as download:
+        follow(page, "Download CSV")
+
+    _, row = download.value.path().read_text("utf-8-sig").splitlines()
+    assert row.startswith('"MC-001","\'=1+1"')
+
+
 def every_page(live, task, initiative, section):
     project, agent = "/projects/mission-control/", f"/settings/agents/{live['agentId']}"
     return [
@@ -251,6 +279,7 @@ def every_page(live, task, initiative, section):
             project,
             f"{project}list",
             f"{project}initiatives",
+            f"{project}import",
             f"{project}settings",
         ],
         *[f"/tasks/{task}/", f"/tasks/{task}/edit", f"/tasks/{task}/criterion/edit?id=a"],
@@ -351,8 +380,8 @@ def test_every_page_is_accessible_and_fits(server, live, agent, browsers, scheme
     )
     problems = []
 
-    for url in every_page(live, *things):
-        page.goto(url)
+    def check():
+        url = page.url
         page.evaluate(AXE.read_text())
 
         for violation in page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]:
@@ -361,5 +390,21 @@ def test_every_page_is_accessible_and_fits(server, live, agent, browsers, scheme
 
         if page.evaluate("document.documentElement.scrollWidth") > page.viewport_size["width"]:
             problems.append((url, "wider than the screen"))
+
+    for url in every_page(live, *things):
+        page.goto(url)
+        check()
+
+    preview_import(page, b"Title,Created\nA,03/04/2025")
+    check()
+    preview_import(page, (SAMPLES / "jira.csv").read_bytes())
+    check()
+    press(page, "Import")
+    heading(page, "Imported")
+    check()
+    page.goto("/projects/mission-control/list?q=WEB-1")
+    follow(page, "Café menu")
+    heading(page, "Activity")
+    check()
 
     assert not problems, "\n".join(map(str, problems))

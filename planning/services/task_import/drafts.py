@@ -118,7 +118,7 @@ class Drafter:
         check_length(incoming.place, "description", description, RICH_TEXT_LENGTH)
 
         if not incoming.is_from_driftline:
-            title = " ".join(filter(None, map(str.strip, title.split("\n"))))
+            title = " ".join(title.split())
         return title, description
 
     def comments_of(self, incoming: IncomingTask) -> list[DraftComment]:

@@ -1,0 +1,390 @@
+"""The rules of an import: no duplicates, no cycles, one event, all or nothing."""
+
+import io
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import CommandError, call_command
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from hypothesis import given
+from hypothesis import strategies as st
+
+from accounts.actor import Actor, Credential, Door
+from accounts.errors import NotAllowed
+from notifications.models import Event
+from planning import tasks as background
+from planning.models import Change, Comment, Link, PendingImport, Task, Visibility
+from planning.services import boards, restoring
+from planning.services.task_import import storing
+from planning.services.task_import.cycles import closing_cycles
+from planning.services.task_import.running import import_tasks
+from tests.cast import signed_in
+from tests.planning.importing import SAMPLES, links, load, noted, sample, stored
+from tests.support.database import at_once, everything_stored
+from tests.support.mcp import keys_in
+
+IMPORT_PAGE = "/projects/mission-control/import"
+
+
+def issues(*titles, repository=""):
+    found = [{"number": number, "title": title} for number, title in enumerate(titles, start=1)]
+    for issue in found if repository else []:
+        issue["url"] = f"https://github.com/{repository}/issues/{issue['number']}"
+    return json.dumps(found)
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in SAMPLES.iterdir()))
+def test_importing_again_changes_nothing(team, name):
+    first = load(team, sample(name))
+    before = everything_stored()
+    again = load(team, sample(name))
+
+    assert again.known_count == len(first.new)
+    assert noted(again, "differs") == []
+    assert everything_stored() == before
+
+
+def test_rows_without_a_key_are_known_by_title(team):
+    load(team, "Title\nSweep\nMop\nSweep")
+    load(team, "Title\nDust\nmop\nSweep\nSweep\nSweep")
+
+    assert stored("title") == ["Sweep", "Mop", "Sweep", "Dust", "Sweep"]
+
+
+def test_two_imports_at_once_make_each_task_once(committed_team):
+    plans = at_once(*[lambda: load(committed_team, sample("jira.csv"))] * 3)
+
+    assert sorted(len(plan.new) for plan in plans) == [0, 0, 3]
+    assert (Task.objects.count(), Comment.objects.count(), Link.objects.count()) == (3, 2, 4)
+
+
+def test_a_second_import_adds_but_never_overwrites(team):
+    load(team, "ID,Title,Status,Comment\n1,Sweep,todo,Soon\n2,Mop,todo,")
+    team.agent.call("update_task", taskId="MC-002", title="Mop well")
+
+    plan = load(
+        team,
+        "ID,Title,Status,Comment,Comment,Blocks\n1,Sweep up,done,Soon,Now,2\n2,Mop,todo\n3,Dry",
+    )
+    load(team, "ID,Title,Blocked by\n4,Wax,3")
+
+    assert stored("title", "status")[:2] == [("Sweep", "todo"), ("Mop well", "todo")]
+    assert noted(plan, "differs")[0] == '1 "Sweep up" is MC-001: title, status'
+    assert [each.content for each in Comment.objects.order_by("pk")] == ["Soon", "Now"]
+    assert links() == ["1 blocks 2", "3 blocks 4"]
+    assert "linked it: blocks MC-004" in team.agent.call("get_history", taskId="MC-003")
+
+
+def test_what_was_removed_here_stays_removed(team):
+    load(team, sample("plain.csv"))
+    link = Link.objects.get(target__old_key="2")
+    team.agent.call("unlink_tasks", taskId="MC-001", linkId=link.public_id)
+    team.agent.call("delete_task", taskId="MC-003")
+
+    plan = load(team, sample("plain.csv"))
+
+    assert not plan.adds_anything
+    assert noted(plan, "not brought back") == ["3 is MC-003"]
+    assert noted(plan, "removed here") == ['2 blocked-by "1"']
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        (issues("A", "B", repository="acme/web"), issues("A", "C", repository="acme/app")),
+        (issues("A", "B"), issues("C", "D")),
+        ("ID,Title\n1,A\n2,B", "ID,Title\n1,C\n2,D"),
+        (
+            "ID,Title,Created\n1,A,2024-03-21\n2,B,",
+            "ID,Title,Created\n1,C,2024-03-21\n2,D,",
+        ),
+        (
+            "Issue key,Summary,Created\nP-1,A,01/Mar/24 9:00 AM\nP-2,B,01/Mar/24 9:01 AM",
+            "Issue key,Summary,Created\nP-1,C,01/May/24 9:00 AM\nP-2,D,01/May/24 9:01 AM",
+        ),
+    ],
+    ids=["repositories", "no urls", "sheets", "sheets of one day", "jira sites"],
+)
+def test_sources_whose_keys_collide_are_kept_apart(team, one, other):
+    assert [len(load(team, text).new) for text in (one, other, one, other)] == [2, 2, 0, 0]
+
+
+def test_a_collision_is_reported_and_links_stay_in_their_source(team):
+    load(team, "ID,Title\n1,A")
+    plan = load(team, "ID,Title,Blocked by\n1,B,\n2,C,1")
+
+    assert noted(plan, "from elsewhere") == ['1, as has MC-001 "A"']
+    assert links("title") == ["B blocks C"]
+
+
+def test_a_source_name_keeps_alike_files_apart(team):
+    text = "ID,Title\n1,Set up"
+    made = [len(load(team, text, source=name).new) for name in ("", "App", "app", "")]
+    assert made == [1, 1, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (issues("A"), issues("A", repository="acme/web")),
+        (issues("A", repository="acme/web"), issues("A")),
+        (issues("A", repository="acme/web"), issues("Renamed", repository="acme/web")),
+        ("Issue key,Summary\nP-1,A", "Issue key,Summary\nP-1,Renamed"),
+        ("ID,Title,Created\n1,A,2024-03-21 09:05", "ID,Title,Created\n1,Renamed,2024-03-21 09:05"),
+    ],
+)
+def test_a_task_is_known_in_another_export(team, first, second):
+    load(team, first)
+    assert load(team, second).known_count == 1
+
+
+def test_a_key_used_twice_loses_neither_row(team):
+    text = "ID,Title\n1,A\n1,B"
+
+    assert noted(load(team, text), "used twice") == ['Row 3: "1", as in row 2']
+    assert load(team, text).known_count == 2
+
+
+def test_links_that_would_close_a_cycle_are_left_out(team):
+    plan = load(team, "ID,Title,Blocks\n1,A,2\n2,B,3\n3,C,1\n4,D,4")
+
+    assert links() == ["1 blocks 2", "2 blocks 3"]
+    assert noted(plan, "cycle") == ['3 blocks "1"']
+    assert noted(plan, "itself") == ['4 blocks "4"']
+
+
+def test_a_cycle_through_another_project_is_seen(team):
+    team.add_project("other", "OT")
+    load(team, "ID,Title\n1,A\n2,B")
+    between = team.agent.new_task(projectSlug="other", blockedBy=["MC-001"])
+    team.agent.call("link_tasks", taskId=between, linkedTaskId="MC-002", linkType="blocks")
+
+    assert noted(load(team, "ID,Title,Blocks\n2,B,1"), "cycle") == ['2 blocks "1"']
+
+
+@given(st.lists(st.tuples(st.integers(0, 7), st.integers(0, 7)), unique=True, max_size=20))
+def test_exactly_the_edges_that_close_a_cycle_are_refused(edges):
+    reaches, expected = {(node, node) for node in range(8)}, set()
+
+    for source, target in edges:
+        if (target, source) in reaches:
+            expected.add((source, target))
+        else:
+            before = [a for a, b in reaches if b == source]
+            reaches |= {(a, c) for a in before for b, c in reaches if b == target}
+
+    assert closing_cycles([], edges) == expected
+
+
+def test_nothing_is_lost_of_odd_titles_and_unknown_words(team):
+    long = "word " * 120 + "end"
+    plan = load(team, f'Title,Notes,Status\n{long},More,Limbo\n,"First\nSecond",\n,,done')
+
+    assert stored("title", "description", "status") == [
+        (long[:499] + "…", f"{long}\n\nMore", "backlog"),
+        ("First", "First\nSecond", "backlog"),
+    ]
+    assert noted(plan, "shortened") == ["Row 2"]
+    assert noted(plan, "neither title") == ["Row 4"]
+    assert noted(plan, "Unknown statuses") == ['"Limbo" became backlog']
+    assert "status: Limbo" in team.agent.call("get_history", taskId="MC-001")
+
+
+def test_only_one_member_who_can_see_the_project_is_assigned(team):
+    team.add_agent("Twin")
+    team.add_agent("twin")
+    assert noted(load(team, "Title,Owner\nA,Twin"), "several members") == ['"Twin"']
+
+    team.project.visibility = Visibility.MEMBERS
+    team.project.save(update_fields=["visibility"])
+    plan = load(team, "Title,Owner\nB,Acme Teammate\nC,ACME.OWNER@example.com")
+
+    assert stored("assignee__name") == [None, None, "Acme Owner"]
+    assert noted(plan, "no such member") == ['"Acme Teammate"']
+
+
+def test_a_comment_shows_its_own_author_and_a_task_its_old_key(team):
+    load(team, sample("jira.csv"))
+
+    text = team.agent.call("get_task", taskId="MC-001")
+    assert "old key: WEB-1\ncreated: 2024-03-05 09:05Z; imported by Acme Owner" in text
+    assert "- 2024-03-06 14:11Z Zoë Marsh (imported): Soup" in text
+
+    page = signed_in(team.owner).get(f"/tasks/MC-001/?org={team.id}").text
+    card = page[page.index('id="comment-') :].partition("</li>")[0]
+    assert "Zoë Marsh" in card
+    assert "2024-03-06" in card
+    assert "Acme Owner" not in card
+    assert 'Old key <span class="who">WEB-1' in page
+
+
+@pytest.mark.parametrize(
+    ("text", "query"),
+    [
+        ("ID,Title,Status\nbd-a1.2,A,done", "BD-A1.2"),
+        ("ID,Title,Status\nMC-1,A,done", "MC-1"),
+        (issues("A", repository="acme/web"), "acme/web#1"),
+        (issues("A", repository="acme/web"), "web#1"),
+        (issues("A", repository="acme/web"), "#1"),
+    ],
+)
+def test_the_old_key_finds_its_task_first(team, text, query):
+    team.agent.new_task(f"About {query}", priority="critical")
+    load(team, text)
+    team.agent.call("update_task", taskId="MC-002", title="Edited", description="Since")
+
+    assert keys_in(team.agent.call("search_tasks", query=query)) == ["MC-002", "MC-001"]
+    listed = boards.task_list(team.as_owner, query=query)
+    assert [task.key for task in listed] == ["MC-002", "MC-001"]
+    assert sum(column.total for column in boards.board(team.as_owner, query=query)) == 2
+
+
+def test_imported_tasks_work_like_any_other(team):
+    load(team, sample("plain.csv"))
+
+    assert keys_in(team.agent.call("search_tasks", query="doors")) == ["MC-002"]
+    assert stored("has_started") == [False, True, True]
+    assert team.agent.new_task() == "MC-004"
+
+    team.agent.call("update_task", taskId="MC-002", description="Gone")
+    restoring.restore_description(team.as_owner, task_id="MC-002", version=1)
+    assert stored("description")[1] == "Above the door"
+
+
+def test_one_event_and_a_line_of_history_for_each_task(team):
+    load(team, sample("jira.csv"))
+
+    [event] = team.agent.events()
+    assert event["type"] == "task:created"
+    assert event["payload"].items() >= {"action": "imported", "tasks": 3, "links": 4}.items()
+    assert Event.objects.get().deliveries.filter(member=team.teammate).exists()
+    assert Change.objects.filter(action="imported").count() == 3
+
+
+def test_an_import_wakes_a_waiting_worker(server, live):
+    worker = server.caller(live["apiKey"])
+    where = ["--org", live["organizationId"], "--project", live["projectSlug"]]
+
+    with ThreadPoolExecutor() as pool:
+        claimed = pool.submit(worker.call, "claim_task", waitSeconds=50)
+        done = server.run("import_tasks", SAMPLES / "beads.jsonl", *where)
+
+        assert (done.returncode, done.stderr) == (0, "")
+        assert "Grind the café beans" in claimed.result()
+
+
+def test_a_failure_while_writing_leaves_nothing(team, monkeypatch):
+    def fail(*arguments):
+        raise OSError("disk full")
+
+    before = everything_stored()
+    monkeypatch.setattr(storing, "store_links", fail)
+
+    with pytest.raises(OSError, match="disk full"):
+        load(team, sample("jira.csv"))
+    assert everything_stored() == before
+
+
+def test_rows_are_written_in_bulk(team):
+    text = "ID,Title,Comment,Blocks\n" + "".join(f"{n},T,C,{n + 1}\n" for n in range(600))
+
+    with CaptureQueriesContext(connection) as queries:
+        load(team, text)
+
+    assert Link.objects.count() == 599
+    assert len(queries) < 80
+
+
+def test_an_agent_cannot_import(team):
+    agent = Actor(team.agent.member, Credential(Door.KEY))
+
+    with pytest.raises(NotAllowed, match="Only a person"):
+        import_tasks(agent, project_slug="mission-control", file=io.BytesIO(b"Title\nA"))
+
+
+def command(team, path, *options):
+    out = io.StringIO()
+    where = ["--org", team.id, "--project", "mission-control"]
+    call_command("import_tasks", path, *where, *options, stdout=out)
+    return out.getvalue()
+
+
+def test_a_dry_run_reports_what_the_import_then_does(team):
+    before = everything_stored()
+    dry = command(team, SAMPLES / "jira.csv", "--dry-run")
+
+    assert everything_stored() == before
+    assert 'WEB-3 blocks "OPS-9"' in dry
+    assert dry.endswith("Would import 3 tasks, 2 comments and 4 links.\n")
+    assert command(team, SAMPLES / "jira.csv").startswith(dry.replace("Would import", "Imported"))
+
+
+def test_the_command_names_the_way_out(team, tmp_path):
+    path = tmp_path / "tasks.csv"
+    with pytest.raises(CommandError, match="Cannot read"):
+        command(team, path)
+
+    path.write_text("Title,Created\nA,03/04/2024")
+    with pytest.raises(CommandError, match=r"Row 2 .* Give --dates day-first"):
+        command(team, path)
+
+    command(team, path, "--dates", "day-first")
+    assert Task.objects.get().created_at.month == 4
+
+
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_the_progress_bar_shows_only_on_a_terminal(team, monkeypatch, is_terminal):
+    stderr = io.StringIO()
+    stderr.isatty = lambda: is_terminal
+    monkeypatch.setattr("sys.stderr", stderr)
+
+    command(team, SAMPLES / "jira.csv")
+    assert ("Writing" in stderr.getvalue()) == is_terminal
+
+
+def upload(team, client, text):
+    file = SimpleUploadedFile("tasks.csv", text.encode())
+    return client.post(f"{IMPORT_PAGE}?org={team.id}", {"file": file})["Location"]
+
+
+def test_the_page_previews_and_then_imports_the_same_file(team):
+    client = signed_in(team.teammate)
+    address = upload(team, client, sample("jira.csv"))
+
+    preview = client.get(address).text
+    for words in ["Jira CSV", "3 tasks, 2 comments and 4 links", "Café menu", "OPS-9"]:
+        assert words in preview
+    assert not Task.objects.exists()
+
+    assert "Imported 3 tasks" in client.post(address).text
+    assert "imported already" in client.post(address, follow=True).text
+    assert stored("creator__name") == ["Acme Teammate"] * 3
+
+
+def test_the_page_shows_a_refusal(team):
+    client = signed_in(team.teammate)
+    address = upload(team, client, "Title,Created\nA,03/04/2024")
+
+    assert "Choose the order of dates" in client.post(address).text
+    assert client.post(f"{address}&dates=sideways").status_code == 400
+    assert client.post(f"{IMPORT_PAGE}?org={team.id}").status_code == 400
+    assert not Task.objects.exists()
+
+    client.post(f"{address}&dates=month-first")
+    assert Task.objects.get().created_at.month == 3
+
+
+def test_an_upload_is_its_senders_and_is_not_kept_long(team, clock):
+    client = signed_in(team.teammate)
+    *_, address = (upload(team, client, "Title\nA") for _ in range(5))
+
+    assert "no longer kept" in signed_in(team.owner).post(address, follow=True).text
+    background.tidy()
+    assert PendingImport.objects.count() == 3
+
+    clock.shift(25 * 60 * 60)
+    background.tidy()
+    assert not PendingImport.objects.exists()
