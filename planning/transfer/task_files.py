@@ -11,8 +11,9 @@ from planning.transfer.json_records import is_json, records_in
 from planning.transfer.tables import Table
 
 MOST_MEGABYTES = 20
-MOST_TASKS = 25_000
-MOST_COMMENTS_AND_LINKS = 100_000
+# These bound the memory that an import takes, and how long other writers wait for it.
+MOST_TASKS = 20_000
+MOST_COMMENTS_AND_LINKS = 40_000
 
 # How .xlsx and .ods begin, and how .xls does.
 WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")

@@ -281,7 +281,7 @@ BAD = {
     "not a list": ('{"id": "a", "title": "A", "comments": 3}', "comments must be an array"),
     "not an object": ('[{"number": 1, "title": "A"}, 2]', "Item 2 must be an object"),
     "deep": ("[" * 100_000, "nested too deeply"),
-    "too many": ("Title\n" + "A\n" * 25_001, "limit of 25,000 tasks"),
+    "too many": ("Title\n" + "A\n" * 20_001, "limit of 20,000 tasks"),
 }
 
 
