@@ -19,6 +19,7 @@ BENCHMARKS = [
     events.cost_of_idle_listeners,
     events.cost_of_many_agents,
     pages.large_board,
+    imports.large_import,
 ]
 
 

@@ -13,15 +13,10 @@ from pathlib import Path
 from django.conf import settings
 
 from accounts.errors import Invalid
+from config.archives import MediaMissing, despite_removals, draft_of
 
 FORMAT = {"kind": "driftline-backup", "format": 1}
 MANIFEST, DATABASE, SECRET_KEY, MEDIA = "backup.json", "driftline.sqlite3", "secret-key", "media"
-
-ATTEMPTS = 3
-
-
-class FileRemovedMeanwhile(Exception):
-    pass
 
 
 def require_embedded() -> None:
@@ -42,27 +37,8 @@ def require_database() -> None:
 
 def write_backup(target: Path) -> int:
     """Returns how many media files it holds. The server may be running."""
-    if target.exists():
-        raise Invalid(f"{target} exists already. Give a new name.")
-    if not target.parent.is_dir():
-        raise Invalid(f"There is no folder {target.parent}.")
-
-    # Made beside its target, so that a backup which is there at all is whole.
-    with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
-        draft = Path(scratch) / "backup.zip"
-
-        for attempt in range(1, ATTEMPTS + 1):
-            try:
-                media_count = write_archive(draft, Path(scratch) / DATABASE)
-                break
-            except FileRemovedMeanwhile as missing:
-                if attempt == ATTEMPTS:
-                    raise Invalid(f"The media file {missing} is missing.") from None
-
-        draft.chmod(0o600)
-        draft.rename(target)
-
-    return media_count
+    with draft_of(target) as draft:
+        return despite_removals(lambda: write_archive(draft, draft.with_name(DATABASE)))
 
 
 def write_archive(archive_path: Path, copy_path: Path) -> int:
@@ -85,7 +61,7 @@ def write_archive(archive_path: Path, copy_path: Path) -> int:
             try:
                 archive.write(Path(settings.MEDIA_ROOT) / name, f"{MEDIA}/{name}")
             except FileNotFoundError:
-                raise FileRemovedMeanwhile(name) from None
+                raise MediaMissing(name) from None
 
     return len(media_names)
 

@@ -2,6 +2,7 @@ from django.urls import include, path
 
 from accounts import admin
 from config import views
+from config.exports.views import download
 
 urlpatterns = [
     path("", include("mcpserver.urls")),
@@ -10,6 +11,7 @@ urlpatterns = [
     path("", include("notifications.urls")),
     path("", include("accounts.urls")),
     path("api/v1/", include("planning.api.urls")),
+    path("settings/export", download, name="export"),
     path("admin/", admin.site.urls),
     path("healthz", views.healthz, name="healthz"),
 ]

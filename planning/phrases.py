@@ -40,7 +40,9 @@ def describe(change: Change, visible_prefixes: set[str]) -> str:
     if change.action in ("created", "deleted", "restored"):
         return f"{change.action} it"
 
-    phrases = [part for name, (old, new) in values.items() for part in edits(name, old, new)]
+    # In the order that PostgreSQL gives a JSON object's keys, so that every database reads alike.
+    names = sorted(values, key=lambda name: (len(name), name))
+    phrases = [part for name in names for part in edits(name, *values[name])]
     reason = "" if change.action == "updated" else f" ({change.action})"
     return (", ".join(phrases) + reason) if phrases else change.action
 

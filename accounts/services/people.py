@@ -17,16 +17,58 @@ def ensure_account(invitation: Invitation) -> User:
     )
 
     if is_new:
-        organization = Organization.objects.create(name=user.display_name, is_personal=True)
-        Member.objects.create(
-            organization=organization, user=user, name=user.display_name, role=Role.OWNER
-        )
+        add_personal_organization(user)
     elif user.is_pending:
         # A withdrawn invitation no longer names them; their own name from the waitlist comes first.
         named = Invitation.objects.open().filter(email=user.email).exclude(name="")
         best = named.filter(organization=None).first() or named.order_by("pk").last()
         rename(user, best.name if best else "")
 
+    return user
+
+
+def add_personal_organization(user: User) -> None:
+    Member.objects.create(
+        organization=Organization.objects.create(name=user.display_name, is_personal=True),
+        user=user,
+        name=user.display_name,
+        role=Role.OWNER,
+        joined_at=user.created_at,
+    )
+
+
+def account_for_import(member: Member, email: str, *, is_active: bool) -> User:
+    """For a member who is about to be loaded from an export. Nothing is mailed.
+
+    Someone who had left gets an account only for history's sake, and cannot sign in with it.
+    """
+    email, now = clean_email(email), timezone.now()
+    user = User.objects.filter(email=email).first() or new_account_for(member, email, is_active)
+
+    if member.is_active and user.is_pending:
+        user.invitation = Invitation.objects.create(email=email, accepted_at=now)
+        user.activated_at = now
+        user.save(update_fields=["invitation", "activated_at"])
+    return user
+
+
+def new_account_for(member: Member, email: str, is_active: bool) -> User:
+    user = User.objects.create(
+        email=email,
+        name="" if member.name == email else member.name,
+        is_active=is_active,
+        invitation=Invitation.objects.create(email=email, withdrawn_at=timezone.now()),
+        password=no_password(),
+        # So that signing in opens the loaded organization, as the one joined last.
+        created_at=member.joined_at,
+    )
+
+    organization = member.organization
+    if member.role == Role.OWNER and organization.name == member.name:
+        organization.is_personal = True
+        organization.save(update_fields=["is_personal"])
+    else:
+        add_personal_organization(user)
     return user
 
 

@@ -30,6 +30,8 @@ RATE_HEADERS = {
 
 
 class OperationSchema(AutoSchema):
+    view: Any
+
     @property
     def operation(self) -> Operation:
         operation: Operation = self.view.operations[self.method]
@@ -48,7 +50,7 @@ class OperationSchema(AutoSchema):
     def get_summary(self) -> str:
         return self.paragraphs()[0].removesuffix(".")
 
-    def get_description(self) -> str:
+    def get_description(self) -> str:  # type: ignore[override]
         scope = self.operation.scope
         needs = [f"Needs the scope `{scope.value}`."] if scope else []
         return "\n\n".join([*self.paragraphs()[1:], *needs])

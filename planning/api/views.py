@@ -95,7 +95,8 @@ class ResourceView(ApiView):
         return self.rendered(response) if isinstance(response, Response) else response
 
     def rendered(self, response: Response) -> HttpResponse:
-        return self.finalize_response(self.request, response).render()
+        self.finalize_response(self.request, response).render()
+        return response
 
 
 class NoSuchResource(ApiView):

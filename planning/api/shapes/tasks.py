@@ -26,6 +26,7 @@ class Task(TaskMention):
     initiative_id = public_id("initiative", nullable=True)
     assignee = Member(allow_null=True)
     creator = Member()
+    old_key = serializers.CharField(help_text="Its key in the tracker that it was imported from")
     version = serializers.IntegerField()
     created_at = serializers.DateTimeField()
     updated_at = serializers.DateTimeField()
@@ -77,6 +78,7 @@ def link_seen_from(task: models.Task, link: models.Link) -> dict[str, Any]:
 class Comment(Shape):
     id = public_id()
     author = Member()
+    original_author = serializers.CharField(help_text="Of a comment that `author` only imported")
     content = serializers.CharField()
     created_at = serializers.DateTimeField()
     url = PageUrl()

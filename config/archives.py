@@ -1,0 +1,45 @@
+"""What backups and exports share."""
+
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TypeVar
+
+from accounts.errors import Invalid
+
+Result = TypeVar("Result")
+
+RETRIES = 2
+
+
+class MediaMissing(Invalid):
+    def __init__(self, name: str | None) -> None:
+        super().__init__(f"The media file {name} is missing.")
+
+
+def despite_removals(write: Callable[[], Result]) -> Result:
+    """Someone may remove a file after its row was read. Starting again leaves out both."""
+    for _ in range(RETRIES):
+        with suppress(MediaMissing):
+            return write()
+    return write()
+
+
+@contextmanager
+def draft_of(target: Path) -> Iterator[Path]:
+    """A path that becomes the target at the end, so an archive which is there at all is whole."""
+    if target.exists():
+        raise Invalid(f"{target} exists already. Give a new name.")
+    if not target.parent.is_dir():
+        raise Invalid(f"There is no folder {target.parent}.")
+
+    try:
+        with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+            draft = Path(scratch) / "draft.zip"
+            yield draft
+
+            draft.chmod(0o600)
+            draft.rename(target)
+    except OSError as error:
+        raise Invalid(f"Cannot write {target}: {error.strerror}.") from None

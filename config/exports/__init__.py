@@ -1,0 +1,1 @@
+"""One organization as an archive that another installation loads."""

@@ -1,0 +1,81 @@
+"""What the archive holds: a manifest, one file of JSON lines for each table, and the media.
+
+A row refers to another by its `id`: the public id where it has one, else its line number. No
+primary key and no time of export goes in, so the same data always gives the same archive.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from django.db.models import Field, Model, QuerySet
+
+from accounts.models import Agent, ApiKey, Member, Organization, Record
+from planning import models
+
+KIND = "driftline-export"
+FORMAT = 1
+MANIFEST = "export.json"
+
+Column = Field[Any, Any]
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    model: type[Model]
+    path_to_organization: str
+    left_out: tuple[str, ...] = ()
+
+    @property
+    def file_name(self) -> str:
+        return f"{self.name}.jsonl"
+
+    @property
+    def has_public_ids(self) -> bool:
+        return issubclass(self.model, Record)
+
+    @cached_property
+    def columns(self) -> dict[str, Column]:
+        return {
+            field.name: field
+            for field in self.model._meta.concrete_fields
+            if field.name not in ("id", "public_id", *self.left_out)
+        }
+
+    @cached_property
+    def is_referred_to(self) -> bool:
+        columns = (column for table in TABLES for column in table.columns.values())
+        return any(column.related_model is self.model for column in columns)
+
+    def rows_of(self, organization: Organization) -> QuerySet[Any]:
+        rows = self.model._default_manager.filter(**{self.path_to_organization: organization.pk})
+        return rows.order_by("pk")
+
+
+# Each comes after those that it refers to.
+TABLES = [
+    Table("organization", Organization, "pk", left_out=("is_personal",)),
+    Table("members", Member, "organization", left_out=("user",)),
+    Table("agents", Agent, "member__organization"),
+    Table("keys", ApiKey, "member__organization"),
+    Table("projects", models.Project, "organization"),
+    Table("project-members", models.ProjectMember, "project__organization"),
+    Table("initiatives", models.Initiative, "project__organization"),
+    Table("sections", models.Section, "initiative__project__organization"),
+    # A pinned revision outlives its section.
+    Table("revisions", models.Revision, "author__organization"),
+    Table("tasks", models.Task, "organization"),
+    Table("pins", models.Pin, "task__organization"),
+    Table("criteria", models.Criterion, "task__organization"),
+    Table("evidence", models.Evidence, "criterion__task__organization"),
+    Table("comments", models.Comment, "task__organization"),
+    Table("links", models.Link, "source__organization"),
+    Table("media", models.Media, "task__organization", left_out=("file",)),
+    Table("claims", models.Claim, "task__organization"),
+    Table("history", models.Change, "project__organization"),
+]
+
+
+def media_entry(media: models.Media) -> str:
+    return f"media/{media.public_id}"

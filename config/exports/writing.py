@@ -1,0 +1,125 @@
+import json
+import shutil
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import IO, Any
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
+
+from django.db import connection, transaction
+from django.db.models import Model
+from django.utils.duration import duration_iso_string
+
+from accounts.actor import Actor
+from accounts.models import ApiKey, Member, Organization
+from config.archives import MediaMissing, despite_removals
+from config.exports.layout import FORMAT, KIND, MANIFEST, TABLES, Table, media_entry
+from planning.models import Media
+
+ROWS_AT_ONCE = 500
+
+
+def write_export(actor: Actor, file: IO[bytes], *, with_keys: bool = False) -> Counter[str]:
+    """Returns how many rows each table has. Others may write meanwhile."""
+    actor.require_admin("export the organization")
+    tables = [table for table in TABLES if with_keys or table.model is not ApiKey]
+
+    def write() -> Counter[str]:
+        file.seek(0)
+        file.truncate()
+
+        with ZipFile(file, "w") as archive:
+            return Writer(archive, actor.organization).write(tables)
+
+    return despite_removals(write)
+
+
+@contextmanager
+def one_moment() -> Iterator[None]:
+    """Every query inside sees the same data, and no writer waits for it."""
+    if connection.in_atomic_block:
+        yield
+        return
+
+    # On SQLite, atomic() would take the write lock.
+    is_sqlite = connection.vendor == "sqlite"
+    transaction.set_autocommit(is_sqlite)
+    try:
+        with connection.cursor() as cursor:
+            cursor.execute(
+                "BEGIN DEFERRED" if is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+            )
+        yield
+    finally:
+        transaction.rollback()
+        transaction.set_autocommit(True)
+
+
+class Writer:
+    def __init__(self, archive: ZipFile, organization: Organization) -> None:
+        self.archive, self.organization = archive, organization
+        self.ids: dict[object, dict[int, str | int]] = defaultdict(dict)
+        self.counts: Counter[str] = Counter()
+        self.media: list[Media] = []
+
+    def write(self, tables: list[Table]) -> Counter[str]:
+        with self.entry(MANIFEST) as entry:
+            entry.write(line({"kind": KIND, "format": FORMAT}))
+
+        with one_moment():
+            for table in tables:
+                self.write_table(table)
+
+        for media in self.media:
+            self.write_media(media)
+        return self.counts
+
+    def entry(self, name: str, compression: int = ZIP_DEFLATED) -> IO[bytes]:
+        info = ZipInfo(name)
+        info.compress_type = compression
+        return self.archive.open(info, "w", force_zip64=True)
+
+    def write_table(self, table: Table) -> None:
+        rows = table.rows_of(self.organization).iterator(ROWS_AT_ONCE)
+
+        with self.entry(table.file_name) as entry:
+            for number, row in enumerate(rows, start=1):
+                row_id = row.public_id if table.has_public_ids else number
+                if table.is_referred_to:
+                    self.ids[table.model][row.pk] = row_id
+
+                entry.write(line({"id": row_id} | self.values_of(table, row)))
+                self.counts[table.name] += 1
+
+                if isinstance(row, Media):
+                    self.media.append(row)
+
+    def values_of(self, table: Table, row: Model) -> dict[str, Any]:
+        values = {}
+        for name, column in table.columns.items():
+            value = column.value_from_object(row)
+            is_reference = column.is_relation and value is not None
+            values[name] = self.ids[column.related_model][value] if is_reference else value
+
+        if isinstance(row, Member) and row.user:
+            values |= {"email": row.user.email, "account_is_active": row.user.is_active}
+        return values
+
+    def write_media(self, media: Media) -> None:
+        try:
+            source = media.file.open("rb")
+        except FileNotFoundError:
+            raise MediaMissing(media.file.name) from None
+
+        with source, self.entry(media_entry(media), ZIP_STORED) as entry:
+            shutil.copyfileobj(source, entry)
+
+
+def line(values: dict[str, Any]) -> bytes:
+    # Sorted, because PostgreSQL keeps the keys of JSON in an order of its own.
+    return json.dumps(values, default=in_iso_8601, sort_keys=True).encode() + b"\n"
+
+
+def in_iso_8601(value: Any) -> str:
+    return duration_iso_string(value) if isinstance(value, timedelta) else str(value.isoformat())
