@@ -10,11 +10,16 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks import events, pages
+from benchmarks import events, imports, pages, scale, soak, speed
 from tests.support.installation import installed
 from tests.support.services import Postgres, postgres_programs
 
 BENCHMARKS = [
+    speed.latency,
+    speed.throughput,
+    speed.start,
+    scale.scale,
+    soak.soak,
     events.socket_latency,
     events.cost_of_idle_listeners,
     events.cost_of_many_agents,

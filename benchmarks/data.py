@@ -1,0 +1,26 @@
+import random
+
+from tests.support.installation import Installation
+
+TASKS_WITH_A_RARE_WORD = 5
+
+_spelling = random.Random(0)
+VOCABULARY = ["".join(_spelling.choices("abcdefghij", k=6)) for _ in range(2000)]
+
+
+def words(chance: random.Random, count: int) -> str:
+    return " ".join(chance.choices(VOCABULARY, k=count))
+
+
+def rare_word(task_number: int) -> str:
+    return f"part{(task_number - 1) // TASKS_WITH_A_RARE_WORD:06d}"
+
+
+def seed(installation: Installation, tasks: int) -> dict[str, str]:
+    """What `bootstrap` prints, for an organization with that many tasks."""
+    made = installation.json("bootstrap", "--email", "admin@example.com")
+
+    script = f"from benchmarks.seeding import *; add_tasks({made['organizationId']!r}, {tasks})"
+    seeding = installation.start("shell", "-v0", "-c", script)
+    assert seeding.process.wait() == 0, seeding.output
+    return made
