@@ -43,8 +43,7 @@ def read(table: Table) -> Iterator[IncomingTask]:
     names: dict[str, str] = {}
     keys: dict[str, str] = {}
 
-    for _, cells in table.records():
-        row = Row(table, "", cells)
+    for row in (Row(table, "", cells) for _, cells in table.records() if any(cells)):
         keys.update(zip(map(as_key, row.all(*IDS)), row.all(*KEYS), strict=False))
 
         for role in PEOPLE:

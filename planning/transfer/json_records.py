@@ -76,7 +76,9 @@ class Record:
 
 
 def kind_of(value: Any) -> str:
-    return {dict: "an object", list: "an array"}.get(type(value)) or quoted(value)
+    if isinstance(value, dict):
+        return "an object"
+    return "an array" if isinstance(value, list) else quoted(value)
 
 
 def is_json(text: str) -> bool:

@@ -34,21 +34,20 @@ def read(content: bytes, notes: Notes) -> tuple[Format, list[IncomingTask]]:
     file_format, found = read_json(text, notes) if is_json(text) else read_table(text, notes)
     tasks, parts = [], 0
 
-    for task in found:
-        if file_format.has_distinctive_keys and not (task.key or task.status):
-            notes.add(
-                "Left out, with neither key nor status", f"{task.place}: {quoted(task.title)}"
-            )
-            continue
-
-        tasks.append(task)
+    for count, task in enumerate(found, start=1):
         parts += len(task.comments) + len(task.links)
-
-        if len(tasks) > MOST_TASKS or parts > MOST_COMMENTS_AND_LINKS:
+        if count > MOST_TASKS or parts > MOST_COMMENTS_AND_LINKS:
             raise Invalid(
                 f"The file is over the limit of {MOST_TASKS:,} tasks, or of "
                 f"{MOST_COMMENTS_AND_LINKS:,} comments and links. Import it in parts."
             )
+
+        if file_format.has_distinctive_keys and not (task.key or task.status):
+            notes.add(
+                "Left out, with neither key nor status", f"{task.place}: {quoted(task.title)}"
+            )
+        else:
+            tasks.append(task)
 
     if not tasks:
         raise Invalid(NO_TASKS)

@@ -120,6 +120,13 @@ def test_a_collision_is_reported_and_links_stay_in_their_source(team):
     assert links("title") == ["B blocks C"]
 
 
+def test_a_file_that_joins_earlier_parts_makes_no_duplicates(team):
+    for rows in ("1,Other\n2,Sheet", "1,A", "2,B"):
+        load(team, f"ID,Title\n{rows}")
+
+    assert load(team, "ID,Title\n1,A\n2,B").known_count == 2
+
+
 def test_a_source_name_keeps_alike_files_apart(team):
     text = "ID,Title\n1,Set up"
     made = [len(load(team, text, source=name).new) for name in ("", "App", "app", "")]

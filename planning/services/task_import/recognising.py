@@ -66,12 +66,14 @@ def recognise(
 
     if source_name:
         name = f"{file_format.family}:{source_name.casefold()}"
-        source = sources.get(name, Source(name))
+        matching = [sources.get(name, Source(name))]
     else:
-        source = likeliest_source(sources, others, file_format, notes)
+        matching = matching_sources(sources, others, file_format, notes)
 
-    known |= {draft: task for draft in others if (task := source.find(draft.task.import_id))}
-    return Recognition(source, known, by_own_key)
+    # A file may bring together parts that were imported separately.
+    for source in reversed(matching):
+        known |= {draft: task for draft in others if (task := source.find(draft.task.import_id))}
+    return Recognition(matching[0], known, by_own_key)
 
 
 def is_download_of(project: Project, draft: Draft, task: Task) -> bool:
@@ -97,10 +99,11 @@ def sources_of(tasks: Iterable[Task], family: str) -> dict[str, Source]:
     return sources
 
 
-def likeliest_source(
+def matching_sources(
     sources: dict[str, Source], drafts: list[Draft], file_format: Format, notes: Notes
-) -> Source:
-    best, most_borne_out = None, 0
+) -> list[Source]:
+    """Best first, and never none: the file's new tasks join the first."""
+    agreeing: dict[Source, int] = {}
     clashes: list[tuple[Draft, Task]] = []
 
     for source in sources.values():
@@ -109,22 +112,24 @@ def likeliest_source(
 
         if borne_out * 2 < len(shared):
             clashes += shared
-        elif borne_out >= most_borne_out:
-            best, most_borne_out = source, borne_out
+        elif shared:
+            agreeing[source] = borne_out
 
-    if not most_borne_out:
-        for draft, task in clashes:
-            notes.add(
-                "Taken for new tasks, though an earlier import from elsewhere has their keys",
-                f"{draft}, as has {task.key} {quoted(task.title)}",
-            )
+    if agreeing:
+        return sorted(agreeing, key=lambda source: -agreeing[source])
 
-    # A key that another source has shows that this file is not just its next page.
-    if best and (most_borne_out or not clashes):
-        return best
+    # With no key in common, the file may be the next page of the latest import.
+    if sources and not clashes:
+        return [list(sources.values())[-1]]
+
+    for draft, task in clashes:
+        notes.add(
+            "Taken for new tasks, though an earlier import from elsewhere has their keys",
+            f"{draft}, as has {task.key} {quoted(task.title)}",
+        )
 
     names = (f"{file_format.family}:{number}" for number in count(1))
-    return Source(next(name for name in names if name not in sources))
+    return [Source(next(name for name in names if name not in sources))]
 
 
 def is_borne_out(draft: Draft, task: Task, file_format: Format) -> bool:
