@@ -22,9 +22,9 @@ def visible_project_ids(member: Member) -> frozenset[int]:
     return frozenset(import_string(settings.VISIBLE_PROJECTS_FUNCTION)(member))
 
 
-def project_audience(project: object) -> QuerySet[Member]:
+def project_audience(project_pk: int) -> QuerySet[Member]:
     """The active members who can see the project."""
-    audience: QuerySet[Member] = import_string(settings.PROJECT_AUDIENCE_FUNCTION)(project)
+    audience: QuerySet[Member] = import_string(settings.PROJECT_AUDIENCE_FUNCTION)(project_pk)
     return audience
 
 

@@ -252,7 +252,10 @@ if DATABASE_URL:
             "DATABASE_URL must start with postgres://. Leave it unset to use SQLite in DATA_DIR."
         )
     database = env.db_url_config(DATABASE_URL) | {"CONN_HEALTH_CHECKS": True}
-    database.setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
+    # The threshold is for accounts/prepared.py: after that many runs, a statement's plan is kept.
+    threshold = 5 if env.bool("DATABASE_PREPARED_STATEMENTS", True) else None
+    defaults = {"connect_timeout": 5, "prepare_threshold": threshold}
+    database["OPTIONS"] = defaults | database.get("OPTIONS", {})
 else:
     database = {
         "ENGINE": "django.db.backends.sqlite3",

@@ -3,6 +3,9 @@
 What is missing and what is not the actor's give the same error.
 """
 
+from collections.abc import Collection
+from typing import Any
+
 from django.db.models import Q, QuerySet
 from django.utils.text import slugify
 
@@ -10,6 +13,7 @@ from accounts.actor import Actor
 from accounts.errors import Invalid, NotFound, did_you_mean, quoted, some_of
 from accounts.ids import as_public_id
 from accounts.models import Member
+from accounts.prepared import prepared
 from accounts.services.members import access_member
 from planning.keys import as_task_key
 from planning.models import Initiative, Link, Media, Project, Section, SectionKind, Task
@@ -38,22 +42,32 @@ def visible_tasks(actor: Actor) -> QuerySet[Task]:
 
 
 def visible_links(actor: Actor, task: Task) -> QuerySet[Link]:
+    return links_within(actor.project_ids, task.pk)
+
+
+def links_within(project_pks: Collection[int], task_pk: int) -> QuerySet[Link]:
     return Link.objects.filter(
-        Q(source=task) | Q(target=task),
-        source__project_id__in=actor.project_ids,
-        target__project_id__in=actor.project_ids,
+        Q(source_id=task_pk) | Q(target_id=task_pk),
+        source__project_id__in=project_pks,
+        target__project_id__in=project_pks,
         source__deleted_at=None,
         target__deleted_at=None,
     ).select_related("source", "target")
 
 
+@prepared
+def projects_named(organization_pk: int, slug: str, public_id: str) -> QuerySet[Project]:
+    named = Q(slug=slug) | Q(public_id=public_id)
+    return Project.objects.filter(named, organization_id=organization_pk).order_by("pk")
+
+
 def access_project(actor: Actor, reference: str) -> Project:
     """By slug or by id."""
     slug = slugify(reference.replace("_", "-"))
-    named = Q(slug=slug) | Q(public_id=as_public_id(reference) or "")
 
-    if project := visible_projects(actor).filter(named).first():
-        return project
+    for project in projects_named(actor.organization.pk, slug, as_public_id(reference) or ""):
+        if project.pk in actor.project_ids:
+            return project
 
     slugs = list(visible_projects(actor).order_by("slug").values_list("slug", flat=True))
     advice = (
@@ -125,20 +139,26 @@ def access_media(task: Task, reference: str) -> Media:
         raise NotFound(f"File {quoted(reference)} not found on {task.key}.") from None
 
 
+@prepared
+def task_with(**lookups: Any) -> QuerySet[Task]:
+    tasks = Task.objects.select_related("project", "initiative", "assignee", "creator")
+    return tasks.filter(**lookups)
+
+
 def access_task(actor: Actor, reference: str, *, even_deleted: bool = False) -> Task:
     """By key or by id."""
-    tasks = tasks_even_deleted(actor) if even_deleted else visible_tasks(actor)
-    tasks = tasks.select_related("project", "initiative", "assignee", "creator")
+    if key := as_task_key(reference):
+        task = task_with.first(organization_id=actor.organization.pk, key=key)
+    else:
+        task = task_with.first(public_id=as_public_id(reference) or "")
 
-    try:
-        if key := as_task_key(reference):
-            return tasks.get(organization=actor.organization, key=key)
-        return tasks.get(public_id=as_public_id(reference) or "")
-    except Task.DoesNotExist:
-        raise NotFound(
-            f"Task {quoted(reference)} not found. "
-            "Give a key such as ABC-012, from list_tasks or search_tasks."
-        ) from None
+    if task and task.project_id in actor.project_ids and (even_deleted or not task.deleted_at):
+        return task
+
+    raise NotFound(
+        f"Task {quoted(reference)} not found. "
+        "Give a key such as ABC-012, from list_tasks or search_tasks."
+    )
 
 
 def access_link(actor: Actor, task: Task, reference: str) -> Link:
@@ -153,7 +173,7 @@ def access_link(actor: Actor, task: Task, reference: str) -> Link:
 def access_assignee(actor: Actor, project: Project, reference: str) -> Member:
     member = access_member(actor, reference)
 
-    if member != actor.member and not project_audience(project).contains(member):
+    if member != actor.member and not project_audience(project.pk).contains(member):
         raise Invalid(
             f"{quoted(member.name)} cannot see project {project.slug}. "
             "Assign one of the members that get_project lists."

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from accounts.actor import Actor
 from accounts.models import Record
+from accounts.prepared import insert
 from accounts.scopes import Scope
 from notifications.models import EventPriority, EventType
 from notifications.services.publishing import Announcement, announce
@@ -21,9 +22,6 @@ from planning.models import Change, Claim, ClaimState, Initiative, Project, Sect
 Values = dict[str, list[Any]]
 
 Subject = Project | Initiative | Section | Task
-
-# Rows in one insert, which bounds the memory that a large import takes.
-BATCH_SIZE = 500
 
 
 class Journal:
@@ -69,16 +67,19 @@ class Journal:
     def store(self) -> None:
         for change, subject in self.changes:
             change.version = getattr(subject, "version", 0)
-        Change.objects.bulk_create((change for change, _ in self.changes), BATCH_SIZE)
+        insert([change for change, _ in self.changes])
 
-        # Any write of the holder's shows that it is alive.
+        if self.tasks_written:
+            self.renew_claims()
+        announce(self.actor, self.announcements)
+
+    def renew_claims(self) -> None:
+        """Any write of the holder's shows that it is alive."""
         now = timezone.now()
         held = Claim.objects.filter(
             state=ClaimState.HELD, member=self.actor.member, expires_at__gt=now
         )
         held.filter(task_id__in=self.tasks_written).update(expires_at=Value(now) + F("lease"))
-
-        announce(self.actor, self.announcements)
 
     def announce_task(
         self,

@@ -10,26 +10,35 @@ from django.db.models import Q, QuerySet
 
 from accounts.models import Member
 from accounts.models.organizations import ADMIN_ROLES
+from accounts.prepared import prepared
 from planning.models import Project, ProjectMember, Visibility
 
 
 def visible_project_ids(member: Member) -> Iterable[int]:
-    projects = Project.objects.filter(organization_id=member.organization_id)
+    sees_open = not member.is_agent or member.agent.all_projects
+    rows = projects_seen_by(member.pk, member.organization_id, member.is_admin, sees_open)
+    return [pk for (pk,) in rows]
 
-    if not member.is_admin:
-        may_see = Q(memberships__member=member)
-        if not member.is_agent or member.agent.all_projects:
+
+@prepared
+def projects_seen_by(
+    member_pk: int, organization_pk: int, sees_all: bool, sees_open: bool
+) -> QuerySet[Project, tuple[int]]:
+    projects = Project.objects.filter(organization_id=organization_pk)
+
+    if not sees_all:
+        may_see = Q(pk__in=ProjectMember.objects.filter(member_id=member_pk).values("project_id"))
+        if sees_open:
             may_see |= Q(visibility=Visibility.ORGANIZATION)
         projects = projects.filter(may_see)
 
-    return projects.values_list("pk", flat=True).distinct()
+    return projects.values_list("pk")
 
 
-def project_audience(project: Project) -> QuerySet[Member]:
-    listed = ProjectMember.objects.filter(project=project).values("member_id")
+def project_audience(project_pk: int) -> QuerySet[Member]:
+    listed = ProjectMember.objects.filter(project_id=project_pk).values("member_id")
+    is_open = Q(organization__projects__visibility=Visibility.ORGANIZATION)
+    sees_open = Q(agent=None) | Q(agent__all_projects=True)
 
-    may_see = Q(role__in=ADMIN_ROLES) | Q(pk__in=listed)
-    if project.visibility == Visibility.ORGANIZATION:
-        may_see |= Q(agent=None) | Q(agent__all_projects=True)
-
-    return Member.objects.active().filter(may_see, organization_id=project.organization_id)
+    may_see = Q(role__in=ADMIN_ROLES) | Q(pk__in=listed) | (is_open & sees_open)
+    return Member.objects.active().filter(may_see, organization__projects=project_pk)

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from accounts.limits import NAME_LENGTH
 from accounts.models.base import Record
+from accounts.prepared import prepared
 from accounts.rates import RATE_HELP, is_rate
 from accounts.scopes import ALL_SCOPES
 
@@ -39,8 +40,12 @@ class Organization(Record):
     def lock(self) -> None:
         """Make this transaction the organization's only writer. On SQLite it already is."""
         if connection.features.has_select_for_update:
-            row = Organization.objects.filter(pk=self.pk).select_for_update(no_key=True)
-            list(row.values_list("pk"))
+            locked_organization(self.pk)
+
+
+@prepared
+def locked_organization(pk: int) -> models.QuerySet[Organization, tuple[int]]:
+    return Organization.objects.filter(pk=pk).select_for_update(no_key=True).values_list("pk")
 
 
 class Role(models.TextChoices):

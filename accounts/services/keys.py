@@ -11,6 +11,7 @@ from accounts.actor import Actor, Credential, Door
 from accounts.errors import Invalid, NotFound
 from accounts.ids import as_public_id
 from accounts.models import ApiKey, Member
+from accounts.prepared import prepared
 from accounts.secrets import digest_of
 from accounts.services.agents import access_agent
 
@@ -86,15 +87,15 @@ def working_key_ids(key_ids: Collection[str]) -> Iterable[str]:
     return working.filter(public_id__in=key_ids).values_list("public_id", flat=True)
 
 
-def actor_for_key(secret: str) -> Actor | None:
-    try:
-        key = ApiKey.objects.select_related("member__organization", "member__agent").get(
-            digest=digest_of(secret)
-        )
-    except ApiKey.DoesNotExist:
-        return None
+@prepared
+def key_with(digest: str) -> QuerySet[ApiKey]:
+    keys = ApiKey.objects.select_related("member__organization", "member__agent")
+    return keys.filter(digest=digest)
 
-    if key.revoked_at or not key.member.is_active:
+
+def actor_for_key(secret: str) -> Actor | None:
+    key = key_with.first(digest_of(secret))
+    if key is None or key.revoked_at or not key.member.is_active:
         return None
 
     if is_last_use_stale(key.last_used_at):

@@ -40,7 +40,7 @@ class Table:
         return {
             field.name: field
             for field in self.model._meta.concrete_fields
-            if field.name not in ("id", "public_id", *self.left_out)
+            if field.name not in ("id", "public_id", *self.left_out) and not field.generated
         }
 
     @cached_property

@@ -66,10 +66,8 @@ def criterion_text(task: Task, criterion: Criterion) -> str:
     if criterion.description:
         lines.append(markdown.labelled("  description:", criterion.description))
 
-    counting = proof.counting(criterion.evidence.all())
-    return "\n".join(
-        [*lines, *(evidence_line(each, counting) for each in criterion.evidence.all())]
-    )
+    counting = proof.counting(criterion.test_refs)
+    return "\n".join([*lines, *(evidence_line(each, counting) for each in criterion.test_refs)])
 
 
 def link_line(task: Task, link: Link) -> str:

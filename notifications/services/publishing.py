@@ -12,6 +12,7 @@ from accounts.background import nudge
 from accounts.errors import Invalid, NotFound, quoted
 from accounts.ids import as_public_id
 from accounts.models import EventFilter, Member, Record
+from accounts.prepared import insert, prepared
 from accounts.scopes import Scope
 from accounts.services.members import access_members, colleagues
 from notifications import wakeups
@@ -44,14 +45,22 @@ class Recipient(NamedTuple):
         return self.event_filter == EventFilter.ALL or self.member_pk in announcement.involved
 
 
+def as_recipients(members: QuerySet[Member]) -> QuerySet[Member, Any]:
+    return members.values_list("pk", "agent__event_filter", "agent__scopes", "webhook__pk")
+
+
 def recipients_among(members: QuerySet[Member]) -> list[Recipient]:
-    rows = members.values_list("pk", "agent__event_filter", "agent__scopes", "webhook__pk")
-    return [Recipient(*row) for row in rows]
+    return [Recipient(*row) for row in as_recipients(members)]
+
+
+@prepared
+def audience_of(project_pk: int) -> QuerySet[Member, Any]:
+    return as_recipients(hooks.project_audience(project_pk))
 
 
 def announce(actor: Actor, announcements: list[Announcement]) -> None:
     audiences = {
-        project: recipients_among(hooks.project_audience(project))
+        project: [Recipient(*row) for row in audience_of(project.pk)]
         for project in {announcement.project for announcement in announcements}
     }
     # What a person does on the web is news to the agent that holds their token.
@@ -93,7 +102,7 @@ def push(
             f"Yours is {actor.organization.public_id}."
         )
 
-    audience = hooks.project_audience(project) if project else colleagues(actor)
+    audience = hooks.project_audience(project.pk) if project else colleagues(actor)
     if target_agents:
         targets = access_members(actor, target_agents)
         recipients = recipients_among(audience.filter(pk__in=[target.pk for target in targets]))
@@ -133,11 +142,13 @@ def new_event(actor: Actor, kind: str, project: Record | None) -> Event:
 
 
 def store(addressed: list[tuple[Event, list[Recipient]]]) -> None:
-    Event.objects.bulk_create([event for event, _ in addressed])
-    Delivery.objects.bulk_create(
-        Delivery(event_id=event.pk, member_id=recipient.member_pk)
-        for event, recipients in addressed
-        for recipient in recipients
+    insert([event for event, _ in addressed])
+    insert(
+        [
+            Delivery(event_id=event.pk, member_id=recipient.member_pk)
+            for event, recipients in addressed
+            for recipient in recipients
+        ]
     )
 
     everyone = [recipient for _, recipients in addressed for recipient in recipients]

@@ -9,6 +9,7 @@ from accounts.actor import Actor, Credential, Door
 from accounts.errors import NotFound
 from accounts.ids import as_public_id
 from accounts.models import Member, User
+from accounts.prepared import prepared
 from accounts.secrets import digest_of
 from accounts.services.keys import is_last_use_stale
 from oauthdoor.models import Authorization, McpToken
@@ -26,9 +27,14 @@ def working_token_ids(token_ids: Collection[str]) -> Iterable[str]:
     return working_tokens().filter(public_id__in=token_ids).values_list("public_id", flat=True)
 
 
-def actor_for_token(secret: str) -> Actor | None:
+@prepared
+def token_with(digest: str) -> QuerySet[McpToken]:
     tokens = working_tokens().select_related("member__organization", "member__user")
-    token = tokens.filter(access_token__token_checksum=digest_of(secret)).first()
+    return tokens.filter(access_token__token_checksum=digest)
+
+
+def actor_for_token(secret: str) -> Actor | None:
+    token = token_with.first(digest_of(secret))
     if token is None:
         return None
 

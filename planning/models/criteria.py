@@ -1,3 +1,5 @@
+from functools import cached_property
+
 from django.db import models
 from django.utils import timezone
 
@@ -30,6 +32,11 @@ class Criterion(models.Model):
 
     def __str__(self) -> str:
         return self.key
+
+    @cached_property
+    def test_refs(self) -> "list[Evidence]":
+        """Its evidence, as it was when first asked for."""
+        return list(self.evidence.all())
 
 
 class EvidenceType(models.TextChoices):

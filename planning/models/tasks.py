@@ -1,5 +1,5 @@
 from django.db import models
-from django.db.models import Q
+from django.db.models import Case, Q, When
 from django.db.models.functions import Lower
 from django.utils import timezone
 
@@ -42,6 +42,12 @@ class Task(Record):
     title = models.CharField(max_length=NAME_LENGTH)
     status = models.CharField(max_length=20, choices=Status, default=Status.BACKLOG)
     priority = models.CharField(max_length=20, choices=Priority, default=Priority.MEDIUM)
+    # The priority as a number, so that an index can put the most urgent first.
+    urgency = models.GeneratedField(
+        expression=Case(*(When(priority=name, then=n) for n, name in enumerate(Priority.values))),
+        output_field=models.SmallIntegerField(),
+        db_persist=True,
+    )
     type = models.CharField(max_length=20, choices=TaskType, default=TaskType.FEATURE)
     initiative = models.ForeignKey(Initiative, models.SET_NULL, null=True, related_name="tasks")
     assignee = models.ForeignKey(Member, models.PROTECT, null=True, related_name="assigned_tasks")
@@ -73,6 +79,7 @@ class Task(Record):
         indexes = [
             models.Index(fields=["project", "id"], name="tasks_in_order"),
             models.Index(fields=["project", "status", "id"], name="tasks_by_status"),
+            models.Index(fields=["project", "status", "-urgency", "id"], name="tasks_by_urgency"),
             models.Index("project", Lower("title"), name="tasks_by_title"),
             models.Index(Lower("old_key"), "project", name="tasks_by_old_key"),
         ]

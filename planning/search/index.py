@@ -1,8 +1,9 @@
 """Full-text search: FTS5 on SQLite, a tsvector on PostgreSQL. The project's only raw SQL."""
 
-from django.core.exceptions import EmptyResultSet
+from typing import Any
+
 from django.db import connection
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from django.db.models.expressions import RawSQL
 
 from planning.models import SearchEntry, Task
@@ -76,19 +77,18 @@ def matching(text: str) -> Q:
     return Q(pk__in=RawSQL(MATCHES[connection.vendor], [query]) if query else [])
 
 
-def ranked_matches(text: str, *, among: QuerySet[Task], limit: int) -> list[int]:
-    """Primary keys, best first."""
-    query = full_text_query(text)
-    if not query:
+def is_the_match() -> Q:
+    """For the query that `ranked_matches` runs as a part of its own."""
+    return Q(pk=RawSQL(RANKED[connection.vendor][1], []))
+
+
+def ranked_matches(text: str, *, allowed: tuple[str, list[Any]], limit: int) -> list[int]:
+    """Primary keys, best first. `allowed` is the SQL of a query that filters by `is_the_match`."""
+    query, (allowed_sql, allowed_parameters) = full_text_query(text), allowed
+    if not (query and allowed_sql):
         return []
 
-    sql, task_column = RANKED[connection.vendor]
-    try:
-        allowed = among.filter(pk=RawSQL(task_column, [])).values("pk")
-        allowed_sql, allowed_parameters = allowed.query.sql_with_params()
-    except EmptyResultSet:
-        return []
-
+    sql = RANKED[connection.vendor][0].format(allowed=allowed_sql)
     with connection.cursor() as cursor:
-        cursor.execute(sql.format(allowed=allowed_sql), [query, *allowed_parameters, limit])
+        cursor.execute(sql, [query, *allowed_parameters, limit])
         return [task_pk for (task_pk,) in cursor.fetchall()]

@@ -10,9 +10,9 @@ from accounts.actor import Actor
 from accounts.models import ApiKey, Role
 from planning.models import Change, Claim, ClaimState, Status, Task
 from planning.search.index import matching
+from planning.search.names import names_in
 from planning.services.leases import EXPIRIES_BEFORE_BACKLOG
-from planning.services.readiness import URGENCY
-from planning.services.task_lists import TaskFilters, filtered_tasks, is_named_by, named_first
+from planning.services.selections import TaskFilters, filtered_tasks
 
 CARDS_IN_COLUMN = 25
 ROWS_IN_LIST = 100
@@ -52,11 +52,11 @@ class Group:
 
 def found(actor: Actor, query: str, filters: TaskFilters) -> QuerySet[Task]:
     tasks = filtered_tasks(actor, filters)
-    return tasks.filter(matching(query) | is_named_by(actor, query)) if query else tasks
+    return tasks.filter(matching(query) | names_in(actor, query).matching()) if query else tasks
 
 
 def best_first(actor: Actor, query: str) -> list[Case]:
-    return [named_first(actor, query)] if query else []
+    return [names_in(actor, query).best_first()] if query else []
 
 
 def for_showing(tasks: QuerySet[Task]) -> QuerySet[Task]:
@@ -72,7 +72,7 @@ def board(actor: Actor, *, query: str = "", **filters: Unpack[TaskFilters]) -> l
     # Sorting only the keys, and then fetching the few that show, keeps a large project quick.
     shown = {}
     for status in Status:
-        urgent_first = [] if status == Status.DONE else [URGENCY.desc()]
+        urgent_first = [] if status == Status.DONE else ["-urgency"]
         column = tasks.filter(status=status).order_by(
             *best_first(actor, query), *urgent_first, "-updated_at", "-pk"
         )
@@ -89,7 +89,7 @@ def task_list(
     actor: Actor, *, page: str = "", query: str = "", **filters: Unpack[TaskFilters]
 ) -> Page[Task]:
     tasks = found(actor, query, filters)
-    tasks = tasks.order_by(*best_first(actor, query), PROGRESS, URGENCY.desc(), "-pk")
+    tasks = tasks.order_by(*best_first(actor, query), PROGRESS, "-urgency", "-pk")
     return Paginator(for_showing(tasks), ROWS_IN_LIST).get_page(page)
 
 
@@ -99,12 +99,12 @@ def first_few(tasks: QuerySet[Task]) -> Group:
 
 def waiting_for_review(actor: Actor) -> Group:
     waiting = filtered_tasks(actor, {"status": [Status.USER_TESTING]})
-    return first_few(waiting.order_by(URGENCY.desc(), "updated_at"))
+    return first_few(waiting.order_by("-urgency", "updated_at"))
 
 
 def my_open_tasks(actor: Actor) -> Group:
     mine = filtered_tasks(actor, {"assignee_id": "me"}).exclude(status=Status.DONE)
-    return first_few(mine.order_by(PROGRESS.desc(), URGENCY.desc(), "pk"))
+    return first_few(mine.order_by(PROGRESS.desc(), "-urgency", "pk"))
 
 
 def drifted_tasks(actor: Actor) -> Group:

@@ -1,15 +1,19 @@
 """Reading one task, with all that surrounds it."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
+
+from django.db.models import QuerySet
 
 from accounts.actor import Actor
 from accounts.errors import NotAllowed, quoted
 from accounts.models import Member
 from accounts.paging import Page
+from accounts.prepared import prepared
 from accounts.scopes import Scope
 from accounts.services.members import access_member
-from planning.access import access_task, visible_links
-from planning.models import Claim, Comment, Criterion, Link, Pin, Section, Task
+from planning.access import access_task, links_within
+from planning.models import Claim, Comment, Criterion, Link, Media, Pin, Section, Task
 from planning.services.comments import latest_comments
 from planning.services.criteria import criteria_of
 from planning.services.leases import held_claim
@@ -36,12 +40,23 @@ def get_briefing(actor: Actor, *, task_id: str, comments_up_to: int | None = Non
     return Briefing(
         task=task,
         criteria=criteria_of(task),
-        links=list(visible_links(actor, task).order_by("pk")),
+        links=links_in_order(actor.project_ids, task.pk),
         comments=latest_comments(task, up_to=comments_up_to),
-        media_count=task.media.count(),
+        media_count=len(media_keys(task.pk)),
         claim=held_claim(task),
         pins=pins_of(task),
     )
+
+
+@prepared
+def links_in_order(project_pks: Collection[int], task_pk: int) -> QuerySet[Link]:
+    links = links_within(project_pks, task_pk).order_by("pk")
+    return links.defer("source__description", "target__description")
+
+
+@prepared
+def media_keys(task_pk: int) -> QuerySet[Media, tuple[int]]:
+    return Media.objects.filter(task_id=task_pk).values_list("pk")
 
 
 def specs_for(actor: Actor, briefing: Briefing) -> list[Section] | None:

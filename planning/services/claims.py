@@ -1,20 +1,22 @@
 """Taking work."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import timedelta
-from typing import Unpack
+from datetime import datetime, timedelta
+from typing import Any, Unpack
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from accounts.actor import Actor
 from accounts.errors import Contested, Invalid, quoted
+from accounts.prepared import insert, prepared
 from accounts.scopes import Scope
 from planning.access import access_task
 from planning.journal import Journal, assign, save_changed, writing
-from planning.models import Claim, ClaimState, Status, Task
+from planning.models import Claim, ClaimState, Project, Status, Task
 from planning.services import leases, readiness
-from planning.services.task_lists import TaskFilters, narrowed_tasks
+from planning.services.selections import Selection, TaskFilters, selected, selection_of
 
 DEFAULT_LEASE = timedelta(minutes=30)
 
@@ -34,25 +36,51 @@ def claim_next(
 ) -> Claim | NothingReady:
     actor.require(Scope.EDIT_TASKS)
 
-    tasks = narrowed_tasks(actor, filters)
-    ready = tasks.filter(readiness.is_ready_for(actor)).order_by(readiness.URGENCY.desc(), "pk")
-    overdue = overdue_claims().filter(task__organization=actor.organization)
+    selection = selection_of(actor, filters)
+
+    def best_ready() -> Task | None:
+        return most_urgent.first(**selection | {"ready_for": actor.member.pk})
+
+    def overdue() -> list[Claim]:
+        return claims_overdue_at(timezone.now(), task__organization_id=actor.organization.pk)
 
     # Idle workers ask often, and must not queue for the lock only to find nothing.
-    if ready.exists() or overdue.exists():
+    if best_ready() or overdue():
         with writing(actor) as journal:
-            for claim in overdue:
+            for claim in overdue():
                 leases.expire(journal, claim.task, claim)
 
-            if task := ready.select_related("project", "assignee").first():
+            if task := best_ready():
                 return take(journal, task, worker, lease_seconds)
 
-    is_todo, is_free = Q(status=Status.TODO), readiness.is_free_for(actor)
-    counts = tasks.aggregate(
-        blocked=Count("pk", filter=is_todo & is_free & readiness.is_blocked()),
-        assigned_to_others=Count("pk", filter=is_todo & ~is_free),
-        in_progress=Count("pk", filter=Q(status=Status.IN_PROGRESS)),
-        backlog=Count("pk", filter=Q(status=Status.BACKLOG)),
+    return why_nothing(actor, selection)
+
+
+@prepared
+def most_urgent(project_id__in: Collection[int], **selection: Any) -> QuerySet[Task]:
+    """The best of each project's best: an index finds those, where one sort would read them all."""
+    urgent_first = ("-urgency", "pk")
+    in_project = selected(project_id=OuterRef("pk"), **selection).order_by(*urgent_first)
+    projects = Project.objects.filter(pk__in=project_id__in)
+    best_of_each = projects.annotate(best=Subquery(in_project.values("pk")[:1])).values("best")
+
+    tasks = Task.objects.filter(pk__in=best_of_each).select_related("project", "assignee")
+    return tasks.order_by(*urgent_first)[:1]
+
+
+def why_nothing(actor: Actor, selection: Selection) -> NothingReady:
+    open_statuses = [Status.BACKLOG, Status.TODO, Status.IN_PROGRESS]
+    is_todo, is_free = Q(status=Status.TODO), readiness.is_free_for(actor.member.pk)
+
+    counts = (
+        selected(**selection)
+        .filter(status__in=open_statuses)
+        .aggregate(
+            blocked=Count("pk", filter=is_todo & is_free & readiness.is_blocked()),
+            assigned_to_others=Count("pk", filter=is_todo & ~is_free),
+            in_progress=Count("pk", filter=Q(status=Status.IN_PROGRESS)),
+            backlog=Count("pk", filter=Q(status=Status.BACKLOG)),
+        )
     )
     return NothingReady(**counts)
 
@@ -70,11 +98,11 @@ def claim_task(
 
     with writing(actor) as journal:
         task = access_task(actor, task_id)
-        if filters and not narrowed_tasks(actor, filters).contains(task):
+        if filters and not selected(**selection_of(actor, filters)).contains(task):
             raise Invalid(f"{task.key} is not in that project or initiative. Give only taskId.")
 
         if claim := leases.settle(journal, task):
-            require_holder(actor, task, claim, worker)
+            leases.check_holder(actor, task, claim, worker)
             claim.lease = timedelta(seconds=lease_seconds) or claim.lease
             claim.expires_at = timezone.now() + claim.lease
             claim.save(update_fields=["lease", "expires_at"])
@@ -94,19 +122,10 @@ def release(actor: Actor, *, task_id: str, worker: str = "") -> Task:
         if claim is None:
             raise Invalid(f"{task.key} is not claimed, so there is nothing to release.")
 
-        require_holder(actor, task, claim, worker)
-        leases.end(task, claim)
-        leases.give_back(journal, task, claim, "claim released")
+        leases.check_holder(actor, task, claim, worker)
+        leases.release(journal, task, claim)
 
     return task
-
-
-def require_holder(actor: Actor, task: Task, claim: Claim, worker: str) -> None:
-    if (claim.member, claim.worker) != (actor.member, worker):
-        advice = (
-            "give that label as worker" if claim.member == actor.member else "take another task"
-        )
-        raise Contested(f"{task.key} is claimed by {claim}. To go on, {advice}.")
 
 
 def check_claimable(actor: Actor, task: Task) -> None:
@@ -130,7 +149,7 @@ def take(journal: Journal, task: Task, worker: str, lease_seconds: int) -> Claim
     # After a spell in blocked, the assignee is this holder only because of its last claim.
     earlier = leases.claim_behind_assignee(task)
 
-    claim = Claim.objects.create(
+    claim = Claim(
         task=task,
         member=member,
         worker=worker,
@@ -138,6 +157,7 @@ def take(journal: Journal, task: Task, worker: str, lease_seconds: int) -> Claim
         lease=lease,
         expires_at=timezone.now() + lease,
     )
+    insert([claim])
 
     values = assign(task, {"status": Status.IN_PROGRESS, "assignee": member})
     task.has_started = True
@@ -151,13 +171,14 @@ def take(journal: Journal, task: Task, worker: str, lease_seconds: int) -> Claim
     return claim
 
 
-def overdue_claims() -> QuerySet[Claim]:
-    overdue = Claim.objects.filter(state=ClaimState.HELD, expires_at__lte=timezone.now())
+@prepared
+def claims_overdue_at(moment: datetime, **lookups: Any) -> QuerySet[Claim]:
+    overdue = Claim.objects.filter(state=ClaimState.HELD, expires_at__lte=moment, **lookups)
     return overdue.select_related("member__organization", "task__project", "task__assignee")
 
 
 def reap_expired() -> None:
-    for seen in overdue_claims():
+    for seen in claims_overdue_at(timezone.now()):
         with writing(leases.in_the_name_of(seen.member)) as journal:
-            if claim := overdue_claims().filter(pk=seen.pk).first():
+            if claim := claims_overdue_at.first(timezone.now(), pk=seen.pk):
                 leases.expire(journal, claim.task, claim)

@@ -1,6 +1,9 @@
+from django.db.models import QuerySet
+
 from accounts.actor import Actor
 from accounts.errors import Invalid
 from accounts.paging import Page
+from accounts.prepared import prepared
 from accounts.scopes import Scope
 from notifications.models import EventType
 from planning.access import access_task
@@ -45,8 +48,20 @@ def list_comments(actor: Actor, *, task_id: str, up_to: int | None = None) -> Pa
 
 def latest_comments(task: Task, *, up_to: int | None = None) -> Page[Comment]:
     """Newest first, going back from a primary key. The total counts from there too."""
-    comments = task.comments.all() if up_to is None else task.comments.filter(pk__lte=up_to)
+    found = first_page_of_comments(task.pk, up_to)
+    for comment in found:
+        comment.task = task
 
-    found = list(comments.select_related("author").order_by("-pk")[: PAGE_SIZE + 1])
     has_more = len(found) > PAGE_SIZE
-    return Page(found[:PAGE_SIZE], comments.count() if has_more else len(found), has_more)
+    total = comments_on(task.pk, up_to).count() if has_more else len(found)
+    return Page(found[:PAGE_SIZE], total, has_more)
+
+
+def comments_on(task_pk: int, up_to: int | None) -> QuerySet[Comment]:
+    comments = Comment.objects.filter(task_id=task_pk)
+    return comments if up_to is None else comments.filter(pk__lte=up_to)
+
+
+@prepared
+def first_page_of_comments(task_pk: int, up_to: int | None) -> QuerySet[Comment]:
+    return comments_on(task_pk, up_to).select_related("author").order_by("-pk")[: PAGE_SIZE + 1]

@@ -5,10 +5,11 @@ from collections import Counter
 from datetime import datetime
 from typing import Any, Required, TypedDict
 
-from django.db.models import Prefetch
+from django.db.models import QuerySet
 
 from accounts.actor import Actor
 from accounts.errors import Invalid, NotFound, quoted, some_of
+from accounts.prepared import prepared
 from planning.journal import Values
 from planning.models import Criterion, Evidence, EvidencePolicy, EvidenceStatus, Task
 from planning.services import proof
@@ -40,8 +41,25 @@ def loosely(key: str) -> str:
 
 
 def criteria_of(task: Task) -> list[Criterion]:
-    evidence = Prefetch("evidence", Evidence.objects.select_related("added_by"))
-    return list(task.criteria.prefetch_related(evidence))
+    criteria = {criterion.pk: criterion for criterion in criteria_in_order(task.pk)}
+    for criterion in criteria.values():
+        criterion.task, criterion.test_refs = task, []
+
+    for evidence in evidence_on(list(criteria)):
+        evidence.criterion = criteria[evidence.criterion_id]
+        evidence.criterion.test_refs.append(evidence)
+
+    return list(criteria.values())
+
+
+@prepared
+def criteria_in_order(task_pk: int) -> QuerySet[Criterion]:
+    return Criterion.objects.filter(task_id=task_pk)
+
+
+@prepared
+def evidence_on(criterion_pks: list[int]) -> QuerySet[Evidence]:
+    return Evidence.objects.filter(criterion_id__in=criterion_pks).select_related("added_by")
 
 
 def find(task: Task, known: list[Criterion], criterion_id: str) -> Criterion:
@@ -87,7 +105,7 @@ def replace_criteria(
     dropped: list[Evidence] = []
     for criterion, given in zip(criteria, wanted, strict=True):
         if "test_refs" in given:
-            current = list(criterion.evidence.all()) if criterion.key in existing else []
+            current = criterion.test_refs if criterion.key in existing else []
             new, gone = compare_evidence(actor, criterion, current, given["test_refs"])
             check_may_drop(actor, criterion, gone, is_guarded=is_guarded)
             added += new
@@ -140,7 +158,7 @@ def append_evidence(actor: Actor, criterion: Criterion, added: list[EvidenceInpu
     new = [Evidence(criterion=criterion, added_by=actor.member, **given) for given in added]
     Evidence.objects.bulk_create(new)
 
-    evidence = [*criterion.evidence.all(), *new]
+    evidence = [*criterion.test_refs, *new]
     counting = proof.counting(evidence)
     if len(counting) > EVIDENCE_LIMIT:
         raise Invalid(f"{criterion.key} would be over the limit of {EVIDENCE_LIMIT} references.")
@@ -168,7 +186,7 @@ def snapshot(criterion: Criterion) -> dict[str, Any]:
         "title": criterion.title,
         "description": criterion.description,
         "status": criterion.status,
-        "testRefs": [facts(evidence) for evidence in criterion.evidence.all()],
+        "testRefs": [facts(evidence) for evidence in criterion.test_refs],
     }
 
 

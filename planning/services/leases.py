@@ -1,8 +1,13 @@
 """How a claim binds others, and how it ends. Call these inside `writing`."""
 
+from typing import Any
+
+from django.db.models import QuerySet
+
 from accounts.actor import Actor, Credential, Door
 from accounts.errors import Contested
 from accounts.models import Member
+from accounts.prepared import prepared
 from planning.journal import Journal, assign, save_changed
 from planning.models import Claim, ClaimState, Status, Task
 from planning.phrases import EXPIRY
@@ -11,10 +16,18 @@ from planning.visibility import project_audience
 EXPIRIES_BEFORE_BACKLOG = 3
 
 
+@prepared
+def latest_claim(**lookups: Any) -> QuerySet[Claim]:
+    return Claim.objects.filter(**lookups).select_related("member").order_by("-pk")[:1]
+
+
 def held_claim(task: Task) -> Claim | None:
     if task.status != Status.IN_PROGRESS:
         return None
-    return task.claims.filter(state=ClaimState.HELD).select_related("member").first()
+
+    if claim := latest_claim.first(task_id=task.pk, state=ClaimState.HELD):
+        claim.task = task
+    return claim
 
 
 def settle(journal: Journal, task: Task) -> Claim | None:
@@ -32,15 +45,24 @@ def check_holder(actor: Actor, task: Task, claim: Claim | None, worker: str | No
     if not (claim and actor.is_agent):
         return
 
-    if claim.member != actor.member or worker not in (None, claim.worker):
+    if claim.member != actor.member:
         raise Contested(f"{task.key} is claimed by {claim}. Take another task with claim_task.")
+
+    if worker not in (None, claim.worker):
+        raise Contested(
+            f"{task.key} is claimed by {claim}. If that is you, give that label as worker; "
+            "if not, take another task with claim_task."
+        )
 
 
 def check_not_expired(actor: Actor, task: Task, worker: str | None) -> None:
-    own = task.claims.filter(member=actor.member)
-    latest = (own if worker is None else own.filter(worker=worker)).order_by("pk").last()
+    if not actor.is_agent:
+        return
 
-    if actor.is_agent and latest and latest.state == ClaimState.EXPIRED:
+    label = {} if worker is None else {"worker": worker}
+    latest = latest_claim.first(task_id=task.pk, member_id=actor.member.pk, **label)
+
+    if latest and latest.state == ClaimState.EXPIRED:
         raise Contested(
             f"Your claim on {task.key} has expired, and others may have worked on it since. "
             f'Call claim_task with taskId "{task.key}" before you change its status.'
@@ -56,7 +78,7 @@ def end(task: Task, claim: Claim, state: ClaimState = ClaimState.ENDED) -> None:
 
 
 def claim_behind_assignee(task: Task) -> Claim | None:
-    return task.claims.filter(state=ClaimState.ENDED).order_by("pk").last()
+    return latest_claim.first(task_id=task.pk, state=ClaimState.ENDED)
 
 
 def forget_claims(task: Task) -> None:
@@ -64,6 +86,11 @@ def forget_claims(task: Task) -> None:
     task.claims.filter(state__in=[ClaimState.HELD, ClaimState.ENDED]).update(
         state=ClaimState.UNDONE
     )
+
+
+def release(journal: Journal, task: Task, claim: Claim, reason: str = "claim released") -> None:
+    end(task, claim)
+    give_back(journal, task, claim, reason)
 
 
 def expire(journal: Journal, task: Task, claim: Claim) -> None:
@@ -94,7 +121,7 @@ def give_back(
 
     if claim and task.assignee_id == claim.member_id:
         wanted["assignee"] = (
-            project_audience(task.project).filter(pk=claim.former_assignee_id or 0).first()
+            project_audience(task.project.pk).filter(pk=claim.former_assignee_id or 0).first()
         )
 
     forget_claims(task)

@@ -1,6 +1,7 @@
 from accounts.actor import Actor
 from accounts.errors import Invalid
 from accounts.paging import Page, page_in_creation_order
+from accounts.prepared import insert
 from accounts.scopes import Scope
 from notifications.models import EventType
 from planning.access import access_link, access_task, visible_links
@@ -55,7 +56,8 @@ def block_new_task(journal: Journal, task: Task, blockers: set[Task]) -> None:
     in_order = sorted(blockers, key=lambda blocker: blocker.pk)
     links = [Link(source=blocker, target=task, type=LinkType.BLOCKS) for blocker in in_order]
 
-    for link in Link.objects.bulk_create(links):
+    insert(links)
+    for link in links:
         record_on_both_ends(journal, link, "linked")
 
 

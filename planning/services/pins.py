@@ -1,9 +1,10 @@
 """Which sections a task implements, and acknowledging that they have changed."""
 
-from django.db.models import F, Q
+from django.db.models import F, Q, QuerySet
 
 from accounts.actor import Actor
 from accounts.errors import Invalid, quoted
+from accounts.prepared import prepared
 from accounts.scopes import Scope
 from notifications.models import EventType
 from planning.access import access_any_sections, access_task
@@ -24,11 +25,15 @@ SECTIONS_LIMIT = 100
 
 
 def pins_of(task: Task) -> list[Pin]:
-    """In reading order."""
-    pins = task.pins.select_related(
+    return pins_in_reading_order(task.pk)
+
+
+@prepared
+def pins_in_reading_order(task_pk: int) -> QuerySet[Pin]:
+    pins = Pin.objects.filter(task_id=task_pk).select_related(
         "revision", "section__prd_section", "section__tech_spec_section"
     )
-    return list(pins.order_by("revision__kind", F("section__position").asc(nulls_last=True), "pk"))
+    return pins.order_by("revision__kind", F("section__position").asc(nulls_last=True), "pk")
 
 
 def current_revisions(sections: list[Section]) -> dict[int | None, Revision]:

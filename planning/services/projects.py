@@ -32,7 +32,7 @@ def get_project(actor: Actor, *, project_slug: str) -> tuple[Project, list[Membe
     actor.require(Scope.VIEW_PROJECTS)
 
     project = access_project(actor, project_slug)
-    return project, list(project_audience(project).order_by("pk"))
+    return project, list(project_audience(project.pk).order_by("pk"))
 
 
 def create_project(
@@ -100,7 +100,7 @@ def overview(actor: Actor) -> list[Project]:
 
 
 def assignable(project: Project) -> list[Member]:
-    return list(project_audience(project).order_by("name", "pk"))
+    return list(project_audience(project.pk).order_by("name", "pk"))
 
 
 def slugs_for(name: str) -> Iterator[str]:

@@ -17,7 +17,7 @@ def is_stale(task: Task, criterion: Criterion) -> bool:
 
 def shortfall(task: Task, criterion: Criterion) -> str:
     """Why it is not proven, or "" if it is."""
-    results = {each.status for each in counting(criterion.evidence.all())}
+    results = {each.status for each in counting(criterion.test_refs)}
 
     if is_stale(task, criterion):
         return "is stale: the spec changed after it passed"

@@ -1,12 +1,10 @@
 """Which tasks can be started."""
 
-from django.db.models import Case, Exists, OuterRef, Q, QuerySet, When
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from accounts.actor import Actor
 from accounts.errors import some_of
-from planning.models import BlockerPolicy, Link, LinkType, Priority, Status, Task
-
-URGENCY = Case(*(When(priority=value, then=rank) for rank, value in enumerate(Priority.values)))
+from planning.models import BlockerPolicy, Link, LinkType, Status, Task
 
 
 def unfinished_blocks() -> QuerySet[Link]:
@@ -22,12 +20,12 @@ def is_blocked() -> Q:
     return Q(Exists(unfinished_blocks().filter(target=OuterRef("pk"))))
 
 
-def is_free_for(actor: Actor) -> Q:
-    return Q(assignee=None) | Q(assignee=actor.member)
+def is_free_for(member_pk: int) -> Q:
+    return Q(assignee=None) | Q(assignee_id=member_pk)
 
 
-def is_ready_for(actor: Actor) -> Q:
-    return Q(status=Status.TODO) & is_free_for(actor) & ~is_blocked()
+def is_ready_for(member_pk: int) -> Q:
+    return Q(status=Status.TODO) & is_free_for(member_pk) & ~is_blocked()
 
 
 def blockers_of(actor: Actor, task: Task) -> str:

@@ -10,7 +10,7 @@ from accounts.actor import Actor
 from planning.access import visible_tasks
 from planning.models import Link, LinkType
 from planning.services.boards import found
-from planning.services.task_lists import TaskFilters
+from planning.services.selections import TaskFilters
 from planning.transfer.task_csv import Sheet
 
 

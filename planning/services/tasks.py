@@ -2,13 +2,14 @@
 
 from typing import Any, TypedDict, Unpack
 
-from django.db.models import Value
+from django.db.models import QuerySet
 from django.db.models.functions import Lower
 from django.utils import timezone
 
 from accounts.actor import Actor
 from accounts.errors import Invalid, quoted
 from accounts.models import Member
+from accounts.prepared import as_value, insert, prepared
 from accounts.scopes import Scope
 from notifications.models import EventType
 from planning.access import access_assignee, access_initiative, access_project, access_task
@@ -16,7 +17,7 @@ from planning.conflicts import BasedOn, check_unchanged
 from planning.journal import Values, assign, initial_values, save_changed, writing
 from planning.keys import task_key
 from planning.models import Initiative, Project, Status, Task
-from planning.search.index import index_task
+from planning.search.index import entry_for, index_task
 from planning.services import leases, links, pins, workflow
 from planning.services.criteria import CriterionInput, replace_criteria
 from planning.services.versions import check_version
@@ -68,8 +69,8 @@ def create_task(
         if "initiative_id" not in details and (section_ids := details.get("spec_section_ids")):
             task.initiative = pins.sections_in_project(actor, task, section_ids)[0].initiative
 
-        task.save()
-        index_task(task)
+        insert([task])
+        insert([entry_for(task)])
 
         values = initial_values(
             task, "title", "description", "status", "priority", "type", "initiative", "assignee"
@@ -87,9 +88,15 @@ def create_task(
 
 def open_twin_of(task: Task) -> Task | None:
     """An earlier task with the same title: perhaps the first try of a call that was repeated."""
-    others = task.project.tasks.filter(deleted_at=None).exclude(pk=task.pk)
-    twins = others.alias(folded=Lower("title")).filter(folded=Lower(Value(task.title)))
-    return twins.exclude(status=Status.DONE).only("project", "key", "status").first()
+    titled_alike = open_tasks_titled(task.project_id, task.title)
+    return next((each for each in titled_alike if each != task), None)
+
+
+@prepared
+def open_tasks_titled(project_pk: int, title: str) -> QuerySet[Task]:
+    tasks = Task.objects.filter(project_id=project_pk, deleted_at=None).exclude(status=Status.DONE)
+    alike = tasks.alias(folded=Lower("title")).filter(folded=Lower(as_value(title)))
+    return alike.only("key", "status").order_by("pk")[:2]
 
 
 def update_task(
@@ -202,8 +209,7 @@ def delete_task(actor: Actor, *, task_id: str) -> Task:
 
         if claim := leases.settle(journal, task):
             leases.check_holder(actor, task, claim)
-            leases.end(task, claim)
-            leases.give_back(journal, task, claim, "claim released")
+            leases.release(journal, task, claim)
 
         task.deleted_at = timezone.now()
         save_changed(task, "deleted_at")
@@ -221,10 +227,10 @@ def release_member(actor: Actor, member: Member) -> None:
 
         for task in open_tasks.select_related("project"):
             if claim := leases.held_claim(task):
-                leases.end(task, claim)
-                leases.give_back(journal, task, claim, "claim released on leaving")
+                leases.release(journal, task, claim, "claim released on leaving")
                 continue
 
+            leases.forget_claims(task)
             journal.record(task, "unassigned on leaving", assign(task, {"assignee": None}))
             save_changed(task, "assignee")
             if task.deleted_at is None:

@@ -62,4 +62,4 @@ def diff(old: str, new: str) -> dict[str, Any]:
 
 @register.filter
 def counting(criterion: Criterion) -> list[Evidence]:
-    return proof.counting(criterion.evidence.all())
+    return proof.counting(criterion.test_refs)

@@ -48,10 +48,12 @@ def test_who_sees_what_is_the_same_from_both_ends(team):
     ProjectMember.objects.create(project=closed, member=listed)
     narrow = team.add_agent(only_in=["vault"]).member
 
-    assert set(project_audience(closed)) == {team.owner, admin, listed, narrow}
-    assert set(project_audience(team.project)) == set(team.organization.members.all()) - {narrow}
+    assert set(project_audience(closed.pk)) == {team.owner, admin, listed, narrow}
+    assert set(project_audience(team.project.pk)) == set(team.organization.members.all()) - {narrow}
 
     for project, member in itertools.product(
         [closed, team.project], team.organization.members.all()
     ):
-        assert (project.pk in visible_project_ids(member)) == (member in project_audience(project))
+        assert (project.pk in visible_project_ids(member)) == (
+            member in project_audience(project.pk)
+        )

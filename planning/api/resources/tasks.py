@@ -20,7 +20,7 @@ def list_tasks(
     """List or search tasks.
 
     Oldest first. With `query`, the tasks that have every word of it, best first."""
-    options = filters | {"limit": limit, "showing": task_lists.with_all_facts}
+    options = filters | {"limit": limit, "is_brief": False}
     if not query:
         return Listing.of(task_lists.list_tasks(actor, after=after, **options))
 

@@ -47,7 +47,7 @@ class Evidence(Shape):
     added_at = serializers.DateTimeField()
 
     def get_counts(self, evidence: models.Evidence) -> bool:
-        return evidence in proof.counting(evidence.criterion.evidence.all())
+        return evidence in proof.counting(evidence.criterion.test_refs)
 
 
 class Criterion(Shape):
@@ -57,7 +57,7 @@ class Criterion(Shape):
     title = serializers.CharField()
     description = serializers.CharField()
     status = one_of(models.CriterionStatus)
-    test_refs = Evidence(many=True, source="evidence")
+    test_refs = Evidence(many=True)
     shortfall = serializers.SerializerMethodField(help_text="Why it is not proven; null if it is")
 
     def get_shortfall(self, criterion: models.Criterion) -> str | None:

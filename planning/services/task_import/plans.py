@@ -75,7 +75,7 @@ def plan_for(
 def members_by_name(project: Project) -> dict[str, set[Member]]:
     members = defaultdict(set)
 
-    for member in project_audience(project).select_related("user"):
+    for member in project_audience(project.pk).select_related("user"):
         for name in filter(None, [member.name, member.email]):
             members[as_compared(name)].add(member)
     return dict(members)

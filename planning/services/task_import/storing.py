@@ -6,8 +6,9 @@ from typing import TypeVar
 
 from django.utils import timezone
 
+from accounts.prepared import BATCH_SIZE
 from notifications.models import EventType
-from planning.journal import BATCH_SIZE, Journal, initial_values
+from planning.journal import Journal, initial_values
 from planning.models import Comment, Link, SearchEntry, Task
 from planning.services.links import link_values
 from planning.services.task_import.drafts import Draft, shortened

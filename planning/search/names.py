@@ -1,0 +1,61 @@
+"""A search that names one task: by its key, its id, or its key in another tracker."""
+
+import re
+from typing import NamedTuple
+
+from django.db.models import Case, Q, When
+from django.db.models.functions import Lower
+from django.db.models.lookups import Exact
+
+from accounts.actor import Actor
+from accounts.ids import as_public_id
+from accounts.prepared import as_value
+from planning.keys import as_task_key
+
+ISSUE_NUMBER = re.compile(r"[\w.-]*#[0-9]+")
+
+
+class Names(NamedTuple):
+    """What a query could be, with None for what it could not."""
+
+    organization_pk: int
+    key: str | None
+    public_id: str | None
+    old_key: str | None
+    old_key_ending: str | None
+
+    def matching(self) -> Q:
+        return self.as_old_key() | self.as_key_or_id()
+
+    def best_first(self) -> Case:
+        return Case(When(self.as_old_key(), then=0), When(self.as_key_or_id(), then=1), default=2)
+
+    def as_old_key(self) -> Q:
+        if self.old_key is None:
+            return Q(pk__in=[])
+
+        is_same = Q(Exact(Lower("old_key"), Lower(as_value(self.old_key))))
+
+        if self.old_key_ending is None:
+            return is_same
+        return is_same | Q(old_key__iendswith=self.old_key_ending)
+
+    def as_key_or_id(self) -> Q:
+        if self.key is not None:
+            return Q(organization_id=self.organization_pk, key=self.key)
+        return Q(pk__in=[]) if self.public_id is None else Q(public_id=self.public_id)
+
+
+def names_in(actor: Actor, query: str) -> Names:
+    text = query.strip()
+
+    # `#12` and `shop#12` also find `acme/shop#12`.
+    ending = text if text.startswith("#") else f"/{text}"
+
+    return Names(
+        actor.organization.pk,
+        key=as_task_key(text),
+        public_id=as_public_id(text),
+        old_key=text or None,
+        old_key_ending=ending if ISSUE_NUMBER.fullmatch(text) else None,
+    )
