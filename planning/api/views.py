@@ -68,7 +68,9 @@ class ResourceView(ApiView):
         if operation.scope:
             self.actor.require(operation.scope)
 
-        given = as_dict(request.query_params) | (body_of(request) if operation.has_body else {})
+        # A DELETE is documented with query parameters, but a body must not be ignored.
+        body = body_of(request) if operation.method != "GET" else {}
+        given = as_dict(request.query_params) | body
         return self.attempt(self.actor, operation.validate(given, from_path))
 
     def attempt(self, actor: Actor, arguments: dict[str, Any]) -> HttpResponse:

@@ -21,8 +21,11 @@ class UnclearDates(Invalid):
     """A DateOrder would settle it."""
 
 
-YEAR_LAST = re.compile(r"(?<![\d:./-])(\d\d?) ?([./-]) ?(\d\d?) ?\2 ?(?:\d{4}|\d\d)(?!\d)")
-YEAR_FIRST = re.compile(r"\d{4}")
+YEAR_LAST = re.compile(
+    r"(?<![\d:./-])(\d\d?)(?: ?([./-]) ?| )(\d\d?)"
+    r"(?(2) ?\2 ?(?:\d{4}|(?P<short_year>\d\d))| \d{4})(?!\d)"
+)
+YEAR_FIRST = re.compile(r"\D*\d{4}")
 # JavaScript's `GMT+0200 (Central European Summer Time)`, whose sign dateutil would reverse.
 NAMED_OFFSET = re.compile(r"(?:GMT|UTC)(?=[+-]\d)|\([^()]*\)$")
 
@@ -32,6 +35,8 @@ UNIX_TIME = re.compile(r"(\d{10})(?:\d{3}|\.\d+)?")
 
 ZONE_HOURS = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8}
 ZONE_HOURS |= {"PDT": -7, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9}
+
+SHORT_YEARS = "Two-digit years were taken to come last. If they come first, write them in full"
 
 LONGEST = 100
 YEARS = range(1970, 2200)
@@ -53,12 +58,21 @@ def is_ambiguous(text: str) -> bool:
     return len(numbers) == 2 and all(1 <= number <= 12 for number in numbers)
 
 
+def may_have_year_first(text: str) -> bool:
+    """As `25-03-04` may."""
+    match = YEAR_LAST.search(text[:LONGEST])
+    return bool(match and match["short_year"] and match[2] == "-")
+
+
 def settle_order(dates: Iterable[tuple[str, str]], chosen: str, notes: Notes) -> str:
     """From the places and texts of all a file's dates. Empty if none depends on an order."""
     shown: dict[str, str] = {}
     ambiguous = ""
 
     for place, text in dates:
+        if may_have_year_first(text) and SHORT_YEARS not in notes.items:
+            notes.add(SHORT_YEARS, f"{place} has {quoted(text)}")
+
         if order := order_shown_by(text):
             shown.setdefault(order, f"{place} has {quoted(text)}")
         elif not ambiguous and is_ambiguous(text):

@@ -35,10 +35,11 @@ SPACED_KEYS = re.compile(r"(?:#?(?:[A-Za-z]++-)?\d++\s*+)++")
 
 
 def read(table: Table) -> Iterator[IncomingTask]:
-    return map(task_of, table.rows())
+    titles = table.titles()
+    return (task_of(row, titles) for row in table.rows())
 
 
-def task_of(row: Row) -> IncomingTask:
+def task_of(row: Row, titles: set[str]) -> IncomingTask:
     def cell(field: str) -> str:
         return row.one(*COLUMNS[field])
 
@@ -59,7 +60,7 @@ def task_of(row: Row) -> IncomingTask:
         links=[
             IncomingLink(link_type, as_key(other))
             for link_type, names in LINK_COLUMNS.items()
-            for listed in row.listed(*names)
+            for listed in row.listed(*names, whole=titles)
             for other in (listed.split() if SPACED_KEYS.fullmatch(listed) else [listed])
         ],
     )

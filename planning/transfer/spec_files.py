@@ -14,9 +14,17 @@ from planning.richtext.showing import markdown
 MOST_MEGABYTES = 2
 MOST_SECTIONS = 500
 
-FRONT_MATTER = re.compile(r"\A---[ \t]*\n\w[\w-]*:.*?\n---[ \t]*\n", re.DOTALL)
+# Comments or blank lines, then a first key.
+FRONT_MATTER = re.compile(
+    r"""\A---[ \t]*\n(?:[ \t]*+(?:#[^\n]*+)?\n)*+["']?[\w-]++["']?:.*?\n(?:---|\.\.\.)[ \t]*\n""",
+    re.DOTALL,
+)
 # A download has its Tech Spec below this line, which an import leaves out.
 TECH_SPEC_MARK = "<!-- driftline: tech spec -->"
+
+# The kinds of HTML that a blank line does not end.
+HTML_ENDS = [("<!--", "-->"), ("<![", "]]>"), ("<?", "?>")]
+HTML_ENDS += [(f"<{tag}", f"</{tag}>") for tag in ("pre", "script", "style", "textarea")]
 
 
 @dataclass(frozen=True)
@@ -74,9 +82,22 @@ def parse(text: str) -> SpecFile:
     return SpecFile(name, description, sections, left_out)
 
 
+def closed(text: str) -> str:
+    """A fence or a piece of HTML that is left open would swallow the sections after it."""
+    last = markdown.parse(f"{text}\n\n# Next")[-1]
+
+    if last.type == "fence":
+        return f"{text}\n{last.markup}"
+
+    if last.type == "html_block":
+        opening = last.content.lstrip().lower()
+        return text + next((end for start, end in HTML_ENDS if opening.startswith(start)), ">")
+    return text
+
+
 def fitted(stored: str, *, title: str | None = None) -> str:
     """As Markdown in which only the opening heading, if it has a title, can start a section."""
-    text = editable(stored).replace("\r\n", "\n").replace("\r", "\n").strip("\n")
+    text = closed(editable(stored).replace("\r\n", "\n").replace("\r", "\n").strip("\n"))
     lines, headings = text.split("\n"), headings_in(text)
 
     for heading in reversed(headings):

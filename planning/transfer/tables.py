@@ -21,6 +21,8 @@ CHARACTERS_TO_FIND_HEADER = 200_000
 
 TOTALS = ("total", "totals", "grand total", "subtotal")
 TITLES = ("title", "summary", "tasktitle", "issuetitle", "taskname", "subject", "task", "name")
+# No field comes from these, but they too show which row is the header.
+UNUSED_NAMES = ("due", "duedate", "deadline", "estimate", "points", "sprint", "project", "reporter")
 
 # The file's size is limited already, and a cell that is too long gets a better message later.
 csv.field_size_limit(2**31 - 1)
@@ -32,6 +34,7 @@ class Header:
     separator: str
     row_number: int
     line_count: int  # up to and including itself
+    rows_above: list[list[str]]  # their filled cells
 
 
 class Table:
@@ -53,8 +56,17 @@ class Table:
     def has(self, *names: str) -> bool:
         return all(name in self.columns for name in names)
 
+    def titles(self) -> set[str]:
+        """Case-folded."""
+        index = self.columns[next(filter(self.has, TITLES))][0]
+        return {cells[index].strip().casefold() for _, cells in self.records() if cells[index:]}
+
     def rows(self) -> Iterator["Row"]:
         header, filled = self.header, set[int]()
+
+        for number, cells in enumerate(header.rows_above, start=1):
+            if len(cells) > 1:
+                self.notes.add("Left out, as above the header", f"Row {number}: {quoted(cells[0])}")
 
         for number, cells in self.records():
             indexes = [index for index, cell in enumerate(cells) if cell.strip()]
@@ -136,9 +148,13 @@ class Row:
     def prose(self, *names: str) -> str:
         return "\n\n".join(dict.fromkeys(self.all(*names)))
 
-    def listed(self, *names: str) -> list[str]:
-        """From repeated columns, and from cells that hold several."""
-        parts = (part.strip() for cell in self.all(*names) for part in re.split("[,;\n]", cell))
+    def listed(self, *names: str, whole: Collection[str] = ()) -> list[str]:
+        """From repeated columns, and from cells that hold several, unless they are in `whole`."""
+        parts = (
+            part.strip()
+            for cell in self.all(*names)
+            for part in ([cell] if cell.casefold() in whole else re.split("[,;\n]", cell))
+        )
         return [part for part in parts if part]
 
 
@@ -171,15 +187,22 @@ def find_header(text: str, separators: str, usual_names: Collection[str]) -> Hea
     for separator in separators:
         opening = io.StringIO(text[:CHARACTERS_TO_FIND_HEADER])
         reader = csv.reader(opening, delimiter=separator, skipinitialspace=True)
+        above: list[list[str]] = []
 
         for number, cells in enumerate(islice(reader, ROWS_TO_FIND_HEADER), start=1):
-            names = set(map(column_name, cells))
-            score = (len(names.intersection([*TITLES, *usual_names])), -number, len(cells))
+            names, filled = set(map(column_name, cells)), [cell for cell in cells if cell.strip()]
+            known = len(names.intersection([*TITLES, *usual_names, *UNUSED_NAMES]))
+            score = (known, -number, len(cells))
 
-            if names.intersection(TITLES) and score > best_score:
+            # Under a header that we do not know, a row whose type is "Task" is no header.
+            is_data = known == 1 and any(len(row) >= max(len(filled), 2) for row in above)
+
+            if names.intersection(TITLES) and not is_data and score > best_score:
                 # In a list of nothing but titles, a comma is part of the title.
                 used = separator if len(cells) > 1 else NO_SEPARATOR
-                best, best_score = Header(cells, used, number, reader.line_num), score
+                best, best_score = Header(cells, used, number, reader.line_num, above[:]), score
+
+            above.append(filled)
 
     if best is None:
         first_line = text.lstrip()[:200].partition("\n")[0]

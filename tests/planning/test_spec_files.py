@@ -123,3 +123,19 @@ def test_command(team, tmp_path, capsys):
     call_command("import_spec", tmp_path / "spec.md", org=team.id, project="mission-control")
 
     assert "2 added" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("opening", ["# owner: payments\ntitle: X", '\n"title": X'])
+def test_front_matter_may_open_with_a_comment_or_a_quoted_key(team, opening):
+    report = load(team, f"---\n{opening}\n---\n# Refunds\n## A\n")
+    assert (report.initiative.name, report.left_out) == ("Refunds", ["the front matter"])
+
+
+@pytest.mark.parametrize("unclosed", ["````py\ncode", "<!-- note", "<pre>\ncode"])
+def test_what_a_section_leaves_open_swallows_no_other(team, unclosed):
+    initiative = team.agent.new_initiative()
+    for content in (f"# One\n\n{unclosed}", "# Two"):
+        team.agent.call("create_prd_section", initiativeId=initiative, content=content)
+
+    download = signed_in(team.owner).get(f"/initiatives/{initiative}/download?org={team.id}")
+    assert load(team, download.content, prune=True).unchanged == 2

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from accounts.errors import Invalid
-from planning.models import Comment, Task
+from planning.models import Comment, Link, Task
 from planning.transfer import jira_markup, task_files
 from planning.transfer.dates import UnclearDates
 from tests.planning.importing import SAMPLES, links, load, noted, sample, stored
@@ -324,3 +324,27 @@ def test_any_text_under_a_header_is_imported_or_refused(team, text):
     with suppress(Invalid):
         plan = load(team, f"Title,ID,Created,Blocks\n{text}")
         assert len(plan.new) + plan.known_count > 0
+
+
+def test_a_row_of_type_task_is_not_taken_for_the_header(team):
+    with pytest.raises(Invalid, match="no column named Title"):
+        load(team, "Vorgang,Typ,Stand\nFix login,Bug,Open\nWrite docs,Task,Open\nAdd,Story,Done\n")
+
+    plan = load(team, "Summary,Q1 plan\nTask,Due\nShip it,March\n")
+    assert [task.title for task in plan.first_tasks] == ["Ship it"]
+    assert noted(plan, "above the header") == ['Row 1: "Summary"']
+
+
+def test_dates_with_a_weekday_spaces_or_a_short_year(team):
+    load(team, "Title,Created\nA,Mon 2024/03/04\n")
+    assert Task.objects.get().created_at == at(3, 4)
+
+    with pytest.raises(UnclearDates, match="Row 2"):
+        load(team, "Title,Created\nB,04 03 2024\n")
+
+    assert noted(load(team, "Title,Created\nC,25-03-04\n"), "Two-digit") == ['Row 2 has "25-03-04"']
+
+
+def test_a_link_may_name_a_title_with_a_comma(team):
+    load(team, 'Title,Blocked by\nDesign,\n"Design, build",\nShip,"Design, build"\n')
+    assert Link.objects.get().source.title == "Design, build"

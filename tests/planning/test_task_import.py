@@ -395,3 +395,9 @@ def test_an_upload_is_its_senders_and_is_not_kept_long(team, clock):
     clock.shift(25 * 60 * 60)
     background.tidy()
     assert not PendingImport.objects.exists()
+
+
+def test_titles_that_are_here_under_other_keys_are_pointed_out(team):
+    load(team, "Title\nAlpha\n")
+    [note] = noted(load(team, "ID,Title\n1,alpha\n2,Beta\n"), "tasks with their titles")
+    assert "as has MC-001" in note

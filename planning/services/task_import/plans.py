@@ -63,6 +63,8 @@ def plan_for(
         task.has_started = task.status not in workflow.NOT_STARTED
         task.assignee = assignee_for(draft, members, notes)
 
+    report_namesakes(project, new, notes)
+
     comments = [(draft.task, comment) for draft in new for comment in draft.comments]
     if known:
         report_differences(project, known, notes)
@@ -70,6 +72,17 @@ def plan_for(
 
     links = linking.links_to_make(project, drafts, recognition, notes)
     return Plan(project, file_format, new, len(known), comments, links, notes)
+
+
+def report_namesakes(project: Project, new: list[Draft], notes: Notes) -> None:
+    """A sheet that has gained or renamed its key column looks like another source."""
+    live = project.tasks.filter(deleted_at=None).values_list("title", "key")
+    keys = {as_compared(title): key for title, key in live}
+
+    for draft in new:
+        if key := keys.get(as_compared(draft.task.title)):
+            heading = "Taken for new tasks, though the project has tasks with their titles"
+            notes.add(heading, f"{draft} {quoted(draft.task.title)}, as has {key}")
 
 
 def members_by_name(project: Project) -> dict[str, set[Member]]:

@@ -168,6 +168,7 @@ def test_a_write_shows_no_text_to_one_who_may_not_read(team, api, name):
         ("GET", "tasks?status=finished", "", 400, "is not one of: backlog"),
         ("GET", "tasks/%00", "", 400, "NUL"),
         ("POST", "tasks/MC-1/media", "{}", 400, "multipart/form-data"),
+        ("DELETE", "tasks/MC-1", '{"expectedVersion": 9}', 400, "is not an argument"),
         ("GET", "tasks/", "", 404, "no such route"),
         ("PUT", "tasks", "{}", 405, "not allowed"),
     ],
