@@ -13,6 +13,7 @@ from rest_framework.settings import api_settings
 from accounts.actor import Actor
 from accounts.models import Member
 from accounts.services import keys
+from accounts.tracing import note_actor
 
 
 def presented_secret(request: HttpRequest) -> str:
@@ -88,4 +89,4 @@ def authenticate(request: HttpRequest) -> Actor:
     actor = Request(request, authenticators=authenticators()).auth
     if not isinstance(actor, Actor):
         raise AuthenticationFailed
-    return actor
+    return note_actor(actor)

@@ -1,38 +1,57 @@
 import logging
 import time
+from functools import cache
 from typing import Any
 
+import redis
+from django.conf import settings
 from django.core.cache import caches
-from django.core.cache.backends.redis import RedisCache
-from redis.exceptions import RedisError
+from django.core.cache.backends.base import BaseCache
 
 logger = logging.getLogger(__name__)
 
+TIMEOUT_SECONDS = 0.25
 RETRY_SECONDS = 5
 
 
-class SharedCounters(RedisCache):
-    """Rate-limit counters in Redis that go on counting per process while Redis is away."""
+@cache
+def client() -> redis.Redis:
+    return redis.Redis.from_url(
+        settings.REDIS_URL, socket_timeout=TIMEOUT_SECONDS, socket_connect_timeout=TIMEOUT_SECONDS
+    )
+
+
+class SharedCounters(BaseCache):
+    """Rate-limit counters in Redis that go on counting per process while Redis is away.
+
+    django-ratelimit calls `add` and then `incr`. Django's own Redis cache makes three round trips
+    of that, and this makes one.
+    """
 
     # On the class, because Django makes one cache object per thread.
     retry_at = 0.0
 
-    def add(self, *args: Any, **kwargs: Any) -> bool:
-        return bool(self.run("add", *args, **kwargs))
+    def __init__(self, location: str, params: dict[str, Any]) -> None:
+        super().__init__(params)
+        self.lifetime = 0
 
-    def incr(self, key: str, delta: int = 1, version: int | None = None) -> int:
-        try:
-            return int(self.run("incr", key, delta, version))
-        except ValueError:
-            # Redis came, went or was emptied since the counter was added: count afresh.
-            return delta
+    def add(self, key: Any, value: Any, timeout: Any = None, version: int | None = None) -> bool:
+        self.lifetime = timeout
+        return False
 
-    def run(self, operation: str, *args: Any, **kwargs: Any) -> Any:
+    def incr(self, key: Any, delta: int = 1, version: int | None = None) -> int:
         if time.monotonic() >= SharedCounters.retry_at:
             try:
-                return getattr(super(), operation)(*args, **kwargs)
-            except RedisError as error:
+                return self.count_in_redis(key, delta)
+            except redis.RedisError as error:
                 SharedCounters.retry_at = time.monotonic() + RETRY_SECONDS
                 logger.warning("Redis is away, so rate limits count per process: %s", error)
 
-        return getattr(caches["local"], operation)(*args, **kwargs)
+        local = caches["local"]
+        return delta if local.add(key, delta, self.lifetime) else local.incr(key, delta)
+
+    def count_in_redis(self, key: str, delta: int) -> int:
+        count = int(client().incr(key, delta))
+        if count == delta:
+            client().expire(key, self.lifetime)
+        return count

@@ -20,6 +20,7 @@ from accounts.actor import Actor, Credential, Door
 from accounts.errors import Invalid, NotAllowed, NotFound, Refusal, TooOften
 from accounts.models import Member, Organization, User
 from accounts.services import people
+from accounts.tracing import note_actor
 
 Arguments = ParamSpec("Arguments")
 
@@ -70,8 +71,9 @@ def page(
         if is_visit and request.session.get(CURRENT_ORGANIZATION) != member.organization.public_id:
             request.session[CURRENT_ORGANIZATION] = member.organization.public_id
 
+        actor = note_actor(Actor(member, Credential(Door.BROWSER)))
         try:
-            response = view(request, Actor(member, Credential(Door.BROWSER)), *args, **kwargs)
+            response = view(request, actor, *args, **kwargs)
         except Refusal as refusal:
             response = refusal_page(request, refusal)
 

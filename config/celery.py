@@ -12,6 +12,8 @@ from django.conf import settings
 from django.db import connections
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
+# Django's checks would keep a new server busy for a second. `make lint` runs them.
+os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
 
 SWEEP_SECONDS = 2
 TIDY_SECONDS = 10 * 60

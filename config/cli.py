@@ -1,10 +1,12 @@
 """The program behind both `driftline` and `manage.py`."""
 
 import argparse
+import gc
 import io
 import os
 import sys
 
+from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
 
@@ -36,4 +38,15 @@ def main() -> None:
     except ImproperlyConfigured as error:
         sys.exit(f"Driftline cannot start: {error}")
 
+    if sys.argv[1:2] == ["serve"]:
+        hasten_loading()
     execute_from_command_line(sys.argv)
+
+
+def hasten_loading() -> None:
+    # Loading makes little garbage. config/webserver.py turns the collector on again.
+    gc.disable()
+
+    if not settings.DATABASE_URL:
+        # REST framework would load PostgreSQL's driver just because it is installed.
+        sys.modules["psycopg"] = None  # type: ignore[assignment]

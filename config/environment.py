@@ -113,6 +113,13 @@ def rate(setting: str, default: str) -> str:
     return value
 
 
+def log_level(setting: str) -> str:
+    level = (os.environ.get(setting) or "info").upper()
+    if level not in ("DEBUG", "INFO", "WARNING"):
+        raise ImproperlyConfigured(f"{setting} must be debug, info or warning, not {level!r}.")
+    return level
+
+
 def smtp_settings(url: str) -> dict[str, Any]:
     if not url.startswith(("smtp://", "smtp+tls://", "smtp+ssl://", "smtps://")):
         raise ImproperlyConfigured(

@@ -7,6 +7,7 @@ and hops threads for every middleware.
 import asyncio
 import re
 import tempfile
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
 from typing import IO, Any
 
@@ -14,10 +15,14 @@ from django.conf import settings
 from django.core import signals
 from django.core.exceptions import RequestAborted, RequestDataTooBig
 from django.core.handlers.asgi import ASGIHandler
-from django.http import JsonResponse, StreamingHttpResponse
+from django.http import HttpRequest, JsonResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
 
 from accounts.threads import in_pool
+from accounts.tracing import Trace, tracing
+from config.database import trust_busy_connection
+from config.logs import log_request
+from config.middleware import MCP_PATHS
 from notifications.waiting import HeldResponse
 
 # For the other fields and the headers of a multipart form.
@@ -33,38 +38,44 @@ class PooledHandler(ASGIHandler):
         self.load_middleware(is_async=False)
 
     async def __call__(self, scope: Any, receive: Receive, send: Send) -> None:
+        trace, started_at = Trace(), time.perf_counter()
+
         with tempfile.SpooledTemporaryFile(settings.FILE_UPLOAD_MAX_MEMORY_SIZE) as body:
             try:
                 await read_body(scope, receive, into=body)
+                response = await in_pool(self.respond, scope, body, trace)
             except RequestAborted:
                 return
             except RequestDataTooBig as error:
-                await self.send_response(error_response(str(error), 413), send)
-                return
+                response = error_response(str(error), 413)
 
-            response = await in_pool(self.respond, scope, body)
+        seconds = time.perf_counter() - started_at
+        waited = await hold(response, receive) if isinstance(response, HeldResponse) else 0
+        response["X-Request-Id"] = trace.id
 
-        if isinstance(response, HeldResponse):
-            disconnected = asyncio.ensure_future(receive())
-            await response.hold(disconnected)
-            disconnected.cancel()
+        try:
+            if isinstance(response, StreamingHttpResponse):
+                await self.stream(response, receive, send)
+            else:
+                await self.send_response(response, send)
+        finally:
+            report(trace, scope["method"], response.status_code, seconds, waited)
 
-        if isinstance(response, StreamingHttpResponse):
-            await self.stream(response, receive, send)
-        else:
-            await self.send_response(response, send)
-
-    def respond(self, scope: Scope, body: IO[bytes]) -> HttpResponseBase:
+    def respond(self, scope: Scope, body: IO[bytes], trace: Trace) -> HttpResponseBase:
         signals.request_started.send(sender=type(self), scope=scope)
+        trust_busy_connection()
 
         try:
             request, refusal = self.create_request(scope, body)
         except (LookupError, ValueError):
             request, refusal = None, error_response("Malformed Content-Type header.", 400)
 
-        response = self.get_response(request) if request else refusal
+        with tracing(trace):
+            response = self.get_response(request) if request else refusal
         assert response is not None
 
+        if request:
+            trace.route = route_of(request)
         if not response.streaming:
             response.close()
         return response
@@ -86,6 +97,33 @@ class PooledHandler(ASGIHandler):
         finally:
             disconnected.cancel()
             await in_pool(response.close)
+
+
+async def hold(response: HeldResponse, receive: Receive) -> float:
+    """Returns for how many seconds."""
+    started_at = time.perf_counter()
+    disconnected = asyncio.ensure_future(receive())
+
+    await response.hold(disconnected)
+    disconnected.cancel()
+    return time.perf_counter() - started_at
+
+
+def route_of(request: HttpRequest) -> str:
+    if request.resolver_match:
+        return request.resolver_match.route or "/"
+    if request.path_info in MCP_PATHS:
+        return "mcp"
+    return "static" if request.path_info.startswith(settings.STATIC_URL) else "-"
+
+
+def report(trace: Trace, method: str, status: int, seconds: float, waited: float) -> None:
+    log_request(trace, method, status, seconds, waited)
+
+    if settings.METRICS_TOKEN:
+        from config.metrics import count_request
+
+        count_request(trace, status, seconds)
 
 
 def error_response(message: str, status: int) -> JsonResponse:

@@ -1,13 +1,47 @@
+"""Log lines: one for each request, and on every line its request's id and no secret."""
+
 import logging
 import re
 
-# The paths that carry a secret, and the two kinds of credential.
-SECRET = re.compile(r"(/link/|/consent/|/media/|/uploads/|\bd?rift_)[\w.-]{16,}")
+from accounts.tracing import Trace, current
+
+request_logger = logging.getLogger("driftline.requests")
+
+# The paths that carry a secret, and the kinds of credential.
+SECRET = re.compile(r"(/link/|/consent/|/media/|/uploads/|\bd?rift_|\bmc_)[\w.-]{16,}")
+
+# Asked every few seconds by monitors and open pages, and of no interest while all is well.
+POLLED_ROUTES = ("healthz", "readyz", "metrics", "static")
 
 
 class RedactingFormatter(logging.Formatter):
     def __init__(self, *args: object, **kwargs: object) -> None:
-        super().__init__("%(asctime)s %(levelname)s %(name)s %(message)s")
+        super().__init__("%(asctime)s %(levelname)s %(name)s %(request_id)s%(message)s")
 
     def format(self, record: logging.LogRecord) -> str:
+        trace = current.get()
+        record.request_id = f"request={trace.id} " if trace else ""
         return SECRET.sub(r"\1…", super().format(record))
+
+
+def log_request(trace: Trace, method: str, status: int, seconds: float, waited: float) -> None:
+    is_polling = trace.route in POLLED_ROUTES or (method, status) == ("GET", 204)
+    level = logging.DEBUG if is_polling and status < 400 else logging.INFO
+    if not request_logger.isEnabledFor(level):
+        return
+
+    facts = {"request": trace.id, "method": method, "route": trace.route, "status": str(status)}
+
+    if trace.calls:
+        facts["tool"] = ",".join(call.name for call in trace.calls)
+        facts["outcome"] = ",".join(call.outcome for call in trace.calls)
+
+    if actor := trace.actor:
+        facts["actor"], facts["org"] = actor.member.public_id, actor.organization.public_id
+        facts["door"] = actor.credential.door
+
+    facts["ms"] = f"{seconds * 1000:.1f}"
+    if waited:
+        facts["waited_ms"] = f"{waited * 1000:.0f}"
+
+    request_logger.log(level, " ".join(f"{name}={value}" for name, value in facts.items()))

@@ -5,6 +5,10 @@ from django.conf import settings
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 
+from mcpserver.views import endpoint as mcp_endpoint
+
+MCP_PATHS = ("/mcp", "/mcp/")
+
 View = Callable[[HttpRequest], HttpResponseBase]
 
 
@@ -15,6 +19,17 @@ def canonical_address(get_response: View) -> View:
     def middleware(request: HttpRequest) -> HttpResponseBase:
         request.META["HTTP_HOST"] = address.netloc
         request.META["DRIFTLINE_SCHEME"] = address.scheme
+        return get_response(request)
+
+    return middleware
+
+
+def straight_to_mcp(get_response: View) -> View:
+    """The middleware after this one serves browsers. /mcp takes no cookie and sends no page."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        if request.path_info in MCP_PATHS:
+            return mcp_endpoint(request)
         return get_response(request)
 
     return middleware

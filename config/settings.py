@@ -139,6 +139,7 @@ MIDDLEWARE = [
     "config.middleware.canonical_address",
     "django.middleware.security.SecurityMiddleware",
     "corsheaders.middleware.CorsMiddleware",
+    "config.middleware.straight_to_mcp",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -217,6 +218,8 @@ SPECTACULAR_SETTINGS = {
     },
 }
 
+METRICS_TOKEN: str = env.ENVIRON.get("METRICS_TOKEN", "").strip()
+
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
@@ -225,6 +228,7 @@ LOGGING = {
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "WARNING"},
+        "driftline.requests": {"level": environment.log_level("REQUEST_LOG_LEVEL")},
         # A 4xx is the caller's business.
         "django.request": {"level": "ERROR"},
     },
@@ -290,11 +294,7 @@ CACHES: dict[str, dict[str, Any]] = {
 CACHES["default"] = CACHES["local"]
 
 if REDIS_URL:
-    CACHES["default"] = {
-        "BACKEND": "accounts.counters.SharedCounters",
-        "LOCATION": REDIS_URL,
-        "OPTIONS": {"socket_timeout": 0.25, "socket_connect_timeout": 0.25},
-    }
+    CACHES["default"] = {"BACKEND": "accounts.counters.SharedCounters"}
 
 
 # Accounts and mail

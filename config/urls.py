@@ -14,4 +14,6 @@ urlpatterns = [
     path("settings/export", download, name="export"),
     path("admin/", admin.site.urls),
     path("healthz", views.healthz, name="healthz"),
+    path("readyz", views.readyz),
+    path("metrics", views.metrics),
 ]

@@ -1,11 +1,15 @@
+import gc
 import os
+import shutil
 import signal
 import socket
+import tempfile
 import threading
 import time
 from typing import Any
 
 from django.conf import settings
+from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
 from uvicorn_worker import UvicornWorker
 
@@ -36,6 +40,12 @@ def end_with_parent(worker: Worker) -> None:
     threading.Thread(target=watch, name="parent-watch", daemon=True).start()
 
 
+def share_metrics() -> dict[str, Any]:
+    """A scrape reaches one worker, so each keeps its counts in files that the others read."""
+    folder = os.environ["PROMETHEUS_MULTIPROC_DIR"] = tempfile.mkdtemp(prefix="driftline-metrics-")
+    return {"on_exit": lambda server: shutil.rmtree(folder, ignore_errors=True)}
+
+
 class WebServer(BaseApplication):  # type: ignore[misc]
     """gunicorn, on a socket that is already listening."""
 
@@ -44,7 +54,8 @@ class WebServer(BaseApplication):  # type: ignore[misc]
             "bind": f"fd://{listener.detach()}",
             "workers": workers,
             "worker_class": "config.webserver.Worker",
-            "preload_app": True,
+            # Several workers share what is loaded before they fork. One has nobody to share with.
+            "preload_app": workers > 1,
             "control_socket_disable": True,
             # Longer than clients and proxies keep an idle connection, so that they close first.
             "keepalive": 75,
@@ -52,6 +63,8 @@ class WebServer(BaseApplication):  # type: ignore[misc]
             "forwarded_allow_ips": ",".join(settings.TRUSTED_PROXIES),
             "post_worker_init": end_with_parent,
         }
+        if settings.METRICS_TOKEN and workers > 1:
+            self.options |= share_metrics()
         super().__init__()
 
     def load_config(self) -> None:
@@ -61,4 +74,11 @@ class WebServer(BaseApplication):  # type: ignore[misc]
     def load(self) -> Any:
         from config.asgi import application
 
+        # Or the first request would wait for the pages' modules.
+        get_resolver().reverse_dict  # noqa: B018
+
+        # What is loaded by now stays for good. The collector would walk it again and again, and
+        # in doing so make each worker copy the memory that it shares with the others.
+        gc.freeze()
+        gc.enable()
         return application

@@ -1,12 +1,14 @@
 """MCP's methods, for every revision."""
 
 import logging
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from django.conf import settings
 
+from accounts import tracing
 from accounts.actor import Actor
 from accounts.errors import did_you_mean, quoted
 from mcpserver import jsonrpc, revisions
@@ -102,7 +104,14 @@ def call_tool(caller: Caller, params: dict[str, Any]) -> Answer:
     if not (arguments is None or isinstance(arguments, dict) or is_object_in_string):
         raise RpcError(jsonrpc.INVALID_PARAMS, "params.arguments must be an object.")
 
-    return TOOLS[name].call(caller.actor, arguments or {})
+    outcome: tracing.Outcome = "failed"
+    started_at = time.perf_counter()
+    try:
+        answer = TOOLS[name].call(caller.actor, arguments or {})
+        outcome = "refused" if answer.is_error else "ok"
+        return answer
+    finally:
+        tracing.note_call(tracing.Call("mcp", name, outcome, time.perf_counter() - started_at))
 
 
 def cacheable(method: Callable[[Caller, dict[str, Any]], Result]) -> Method:

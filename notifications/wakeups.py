@@ -12,12 +12,15 @@ import secrets
 import threading
 from collections.abc import Callable, Iterable
 from functools import cache
+from typing import TYPE_CHECKING
 
-import redis
-import redis.asyncio
 from django.conf import settings
 
 from accounts.background import enqueue
+
+# Imported where it is used, so that an embedded installation starts without it.
+if TYPE_CHECKING:
+    import redis
 
 logger = logging.getLogger(__name__)
 
@@ -48,7 +51,9 @@ def channel() -> str:
 
 
 @cache
-def publisher() -> redis.Redis:
+def publisher() -> "redis.Redis":
+    import redis
+
     return redis.Redis.from_url(settings.REDIS_URL, socket_timeout=1, socket_connect_timeout=1)
 
 
@@ -68,6 +73,8 @@ def publish_unsent() -> None:
 
 
 async def hear_other_processes(wake: Callable[[Iterable[str]], None]) -> None:
+    import redis.asyncio
+
     client = redis.asyncio.Redis.from_url(
         settings.REDIS_URL, socket_connect_timeout=1, health_check_interval=HEALTH_CHECK_SECONDS
     )

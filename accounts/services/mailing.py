@@ -3,7 +3,7 @@
 import logging
 import smtplib
 import threading
-from datetime import timedelta
+from datetime import datetime, timedelta
 from urllib.parse import urlsplit
 
 from django.conf import settings
@@ -38,6 +38,10 @@ def send_due() -> None:
                 attempt(mail)
     finally:
         senders.release()
+
+
+def oldest_unsent() -> datetime | None:
+    return Mail.objects.order_by("pk").values_list("link__created_at", flat=True).first()
 
 
 def claim(mail_id: int) -> Mail | None:

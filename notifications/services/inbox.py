@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.db import transaction
@@ -14,7 +14,7 @@ from accounts.errors import NotAllowed, Refusal
 from accounts.ids import as_public_id
 from accounts.jsontext import dump_json
 from accounts.services.members import access_member
-from notifications.models import Delivery, Event, EventPriority
+from notifications.models import Delivery, Event, EventPriority, Webhook
 
 BATCH_EVENTS = 100
 BATCH_BYTES = 50_000
@@ -148,6 +148,15 @@ def backlogs(member_pks: Collection[int]) -> dict[int, tuple[int, int]]:
 def latest_event_pk(organization_pk: int) -> int | None:
     events = Event.objects.filter(organization_id=organization_pk)
     return events.order_by("-pk").values_list("pk", flat=True).first()
+
+
+def oldest_undelivered(*, to_webhooks: bool = False) -> datetime | None:
+    deliveries = Delivery.objects.filter(member__is_active=True)
+    if to_webhooks:
+        deliveries = deliveries.filter(
+            member__in=Webhook.objects.filter(disabled_at=None).values("member")
+        )
+    return deliveries.order_by("event_id").values_list("event__created_at", flat=True).first()
 
 
 def delete_old_events() -> None:

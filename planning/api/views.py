@@ -1,8 +1,10 @@
 """The HTTP side of an operation: credential, rate limit, arguments and answer."""
 
+import time
 from typing import Any
 
-from django.http import HttpResponse, QueryDict
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.http.response import HttpResponseBase
 from django.utils.cache import add_never_cache_headers
 from rest_framework import exceptions
 from rest_framework.parsers import BaseParser, MultiPartParser
@@ -14,6 +16,7 @@ from accounts.actor import Actor
 from accounts.authentication import authenticate
 from accounts.errors import Invalid, NotFound, Refusal
 from accounts.ratelimits import spend_calls
+from accounts.tracing import Call, note_call, outcome_of
 from notifications.waiting import HeldResponse
 from planning.api import bodies, problems
 from planning.api.operations import Operation
@@ -58,6 +61,15 @@ class ResourceView(ApiView):
     def operation(self) -> Operation:
         method = self.request.method or ""
         return self.operations["GET" if method == "HEAD" else method]
+
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        started_at = time.perf_counter()
+        response = super().dispatch(request, *args, **kwargs)
+
+        if operation := self.operations.get(request.method or ""):
+            outcome, seconds = outcome_of(response.status_code), time.perf_counter() - started_at
+            note_call(Call("api", operation.name, outcome, seconds))
+        return response
 
     def get_parsers(self) -> list[BaseParser]:
         takes_files = any(operation.is_upload for operation in self.operations.values())

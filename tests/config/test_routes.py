@@ -15,6 +15,8 @@ from tests.support.database import everything_stored
 PUBLIC = {
     *[
         "healthz",
+        "readyz",
+        "metrics",
         "signin",
         "signout",
         "waitlist",

@@ -1,0 +1,59 @@
+"""What a request did and for whom, gathered for its log line and the metrics."""
+
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+# Logging is set up, and so this is imported, before any model can be.
+if TYPE_CHECKING:
+    from accounts.actor import Actor
+
+Outcome = Literal["ok", "refused", "failed"]
+
+
+class Call(NamedTuple):
+    """Of a tool, or of an operation of the REST API."""
+
+    via: Literal["mcp", "api"]
+    name: str
+    outcome: Outcome
+    seconds: float
+
+
+@dataclass
+class Trace:
+    id: str = field(default_factory=lambda: secrets.token_hex(8))
+    # The URL's pattern. Its path may hold a secret.
+    route: str = "-"
+    actor: "Actor | None" = None
+    calls: list[Call] = field(default_factory=list)
+
+
+current: ContextVar[Trace | None] = ContextVar("trace", default=None)
+
+
+@contextmanager
+def tracing(trace: Trace) -> Iterator[None]:
+    reset_token = current.set(trace)
+    try:
+        yield
+    finally:
+        current.reset(reset_token)
+
+
+def note_actor(actor: "Actor") -> "Actor":
+    if trace := current.get():
+        trace.actor = actor
+    return actor
+
+
+def note_call(call: Call) -> None:
+    if trace := current.get():
+        trace.calls.append(call)
+
+
+def outcome_of(status: int) -> Outcome:
+    return "failed" if status >= 500 else "refused" if status >= 400 else "ok"

@@ -1,0 +1,24 @@
+import select
+import time
+
+from django.db import DEFAULT_DB_ALIAS, connections
+
+TRUSTED_SECONDS = 1
+
+
+def trust_busy_connection() -> None:
+    """Spare a request Django's test query, if its connection served another a moment ago.
+
+    A server that hangs up makes the socket readable, and then the test is made after all.
+    """
+    connection = connections[DEFAULT_DB_ALIAS]
+    if connection.vendor != "postgresql" or connection.connection is None:
+        return
+
+    now, before = time.monotonic(), vars(connection).get("last_request_at", 0)
+    vars(connection)["last_request_at"] = now
+
+    if now - before < TRUSTED_SECONDS and not connection.connection.closed:
+        poller = select.poll()
+        poller.register(connection.connection.fileno(), select.POLLIN)
+        connection.health_check_done = not poller.poll(0)

@@ -1,0 +1,91 @@
+"""Prometheus metrics. This module is loaded only if METRICS_TOKEN is set."""
+
+import os
+from collections.abc import Iterator
+from datetime import datetime
+
+from django.db import Error as DatabaseError
+from django.utils import timezone
+from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest, multiprocess
+from prometheus_client.core import GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from accounts.services import mailing
+from accounts.tracing import Trace
+from notifications.services import inbox
+
+SECONDS = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
+
+this_process = CollectorRegistry()
+
+requests = Counter(
+    "driftline_requests", "HTTP requests", ["route", "status"], registry=this_process
+)
+request_seconds = Histogram(
+    "driftline_request_seconds",
+    "Time to answer a request, without what it waited for on purpose",
+    ["route"],
+    buckets=SECONDS,
+    registry=this_process,
+)
+calls = Counter(
+    "driftline_calls",
+    "Calls of tools and API operations",
+    ["via", "tool", "outcome"],
+    registry=this_process,
+)
+call_seconds = Histogram(
+    "driftline_call_seconds",
+    "Time in a tool or an API operation",
+    ["via", "tool"],
+    buckets=SECONDS,
+    registry=this_process,
+)
+
+
+def count_request(trace: Trace, status: int, seconds: float) -> None:
+    requests.labels(trace.route, status).inc()
+    request_seconds.labels(trace.route).observe(seconds)
+
+    for call in trace.calls:
+        calls.labels(call.via, call.name, call.outcome).inc()
+        call_seconds.labels(call.via, call.name).observe(call.seconds)
+
+
+class Backlogs(Collector):
+    """Read from the database at each scrape, so every process tells the same."""
+
+    def collect(self) -> Iterator[Metric]:
+        mail = GaugeMetricFamily(
+            "driftline_oldest_mail_age_seconds", "Age of the oldest mail that is not sent yet"
+        )
+        events = GaugeMetricFamily(
+            "driftline_oldest_event_age_seconds",
+            "Age of the oldest event that a recipient has yet to get",
+            labels=["recipient"],
+        )
+
+        try:
+            mail.add_metric([], age_of(mailing.oldest_unsent()))
+            events.add_metric(["any"], age_of(inbox.oldest_undelivered()))
+            events.add_metric(["webhook"], age_of(inbox.oldest_undelivered(to_webhooks=True)))
+        except DatabaseError:
+            # The counters matter most while the database is away.
+            return
+
+        yield from (mail, events)
+
+
+def age_of(moment: datetime | None) -> float:
+    return (timezone.now() - moment).total_seconds() if moment else 0
+
+
+def exposition() -> bytes:
+    registry = CollectorRegistry()
+    registry.register(Backlogs())
+
+    if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
+        multiprocess.MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
+    else:
+        registry.register(this_process)
+    return generate_latest(registry)
