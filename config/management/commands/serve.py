@@ -81,8 +81,8 @@ def warnings(host: str) -> list[str]:
         )
     if settings.REDIS_URL and "DRIFTLINE_IN_STACK" not in os.environ:
         found.append(
-            "With REDIS_URL, mail and webhooks go out only while `celery -A config worker` and "
-            "`celery -A config beat` run. The stack command starts them too."
+            "With REDIS_URL, mail and webhooks go out only while the worker and beat commands "
+            "run. The stack command starts them too."
         )
     if host in environment.EVERY_INTERFACE and not settings.IS_PUBLIC:
         found.append(
