@@ -5,7 +5,9 @@ or doubled does no harm, and each task also runs on a schedule.
 """
 
 import os
+import sys
 import threading
+from pathlib import Path
 
 from celery import Celery, beat, signals
 from django.conf import settings
@@ -28,7 +30,11 @@ SCHEDULE = {
     "oauthdoor.tasks.tidy": TIDY_SECONDS,
 }
 
+# Celery puts the working folder first on the path, where a user's own files would hide modules.
+import_path = [*sys.path, str(Path.cwd())]
 app = Celery("driftline")
+sys.path[:] = import_path
+
 app.conf.update(
     # Always named: Celery's default is an AMQP server on this host.
     broker_url=settings.REDIS_URL or "memory://localhost",

@@ -15,6 +15,9 @@ from config.management.commands.serve import listen
 CHECK_SECONDS = 1
 STOP_SECONDS = 40
 
+# Without -P, a `config` in the working folder would be run in place of ours.
+PROGRAM = [sys.executable, "-P", "-m", "config"]
+
 
 class Command(OperatorCommand):
     help = (
@@ -44,13 +47,7 @@ class Command(OperatorCommand):
             for name in ("host", "port", "workers", "email")
             if options[name]
         ]
-        self.supervise(
-            {
-                "web": ["config", "serve", *passed_on],
-                "worker": ["celery", "--app=config", "--quiet", "worker"],
-                "beat": ["celery", "--app=config", "--quiet", "beat"],
-            }
-        )
+        self.supervise({"web": ["serve", *passed_on], "worker": ["worker"], "beat": ["beat"]})
 
     def supervise(self, commands: dict[str, list[str]]) -> None:
         signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -62,9 +59,7 @@ class Command(OperatorCommand):
             while True:
                 for name, command in commands.items():
                     if name not in running or running[name].poll() is not None:
-                        running[name] = subprocess.Popen(
-                            [sys.executable, "-m", *command], env=variables
-                        )
+                        running[name] = subprocess.Popen([*PROGRAM, *command], env=variables)
                         self.stdout.write(f"Started {name} (pid {running[name].pid})")
                         self.stdout.flush()
                 time.sleep(CHECK_SECONDS)
@@ -75,6 +70,9 @@ class Command(OperatorCommand):
 
 
 def stop(processes: list[subprocess.Popen[bytes]]) -> None:
+    # Leaving at a second SIGTERM would have a supervisor kill the requests still in flight.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+
     for process in processes:
         process.terminate()
 
