@@ -11,6 +11,7 @@ from contextlib import closing
 from pathlib import Path
 
 from django.conf import settings
+from django.core.files.storage import default_storage
 
 from accounts.errors import Invalid
 from config.archives import MediaMissing, despite_removals, draft_of
@@ -21,7 +22,11 @@ MANIFEST, DATABASE, SECRET_KEY, MEDIA = "backup.json", "driftline.sqlite3", "sec
 
 def require_embedded() -> None:
     if settings.DATABASE_URL:
-        raise Invalid("This is for SQLite. With DATABASE_URL, use pg_dump: see docs/operating.md.")
+        media = f"the bucket {settings.S3_BUCKET}" if settings.S3_BUCKET else settings.MEDIA_ROOT
+        raise Invalid(
+            f"This is for SQLite. With DATABASE_URL, use pg_dump, and copy the media in {media}: "
+            "see docs/operating.md."
+        )
 
 
 def has_database() -> bool:
@@ -59,9 +64,12 @@ def write_archive(archive_path: Path, copy_path: Path) -> int:
 
         for name in media_names:
             try:
-                archive.write(Path(settings.MEDIA_ROOT) / name, f"{MEDIA}/{name}")
+                source = default_storage.open(name)
             except FileNotFoundError:
                 raise MediaMissing(name) from None
+
+            with source, archive.open(f"{MEDIA}/{name}", "w") as entry:
+                shutil.copyfileobj(source, entry)
 
     return len(media_names)
 
@@ -78,8 +86,7 @@ def restore_backup(source: Path) -> bool:
         unpacked = Path(scratch)
         unpack(source, unpacked)
 
-        if (unpacked / MEDIA).exists():
-            shutil.copytree(unpacked / MEDIA, data_dir / MEDIA, dirs_exist_ok=True)
+        restore_media(unpacked / MEDIA)
 
         secret_key = (unpacked / SECRET_KEY).read_text()
         (unpacked / SECRET_KEY).chmod(0o600)
@@ -89,6 +96,18 @@ def restore_backup(source: Path) -> bool:
         (unpacked / DATABASE).replace(data_dir / DATABASE)
 
     return os.environ.get("SECRET_KEY", "") in ("", secret_key)
+
+
+def restore_media(folder: Path) -> None:
+    for path in filter(Path.is_file, folder.rglob("*")):
+        name = path.relative_to(folder).as_posix()
+
+        # A bucket overwrites. A folder would pick another name beside what a first try left.
+        if not settings.S3_BUCKET:
+            default_storage.delete(name)
+
+        with path.open("rb") as file:
+            default_storage.save(name, file)
 
 
 def unpack(source: Path, folder: Path) -> None:

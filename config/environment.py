@@ -3,6 +3,7 @@
 import argparse
 import ipaddress
 import os
+import re
 import secrets
 import tempfile
 from contextlib import suppress
@@ -129,6 +130,28 @@ def smtp_settings(url: str) -> dict[str, Any]:
     found: dict[str, Any] = environ.Env.email_url_config(url)
     usual_port = 465 if found.get("EMAIL_USE_SSL") else 587 if found.get("EMAIL_USE_TLS") else 25
     return found | {"EMAIL_PORT": found["EMAIL_PORT"] or usual_port}
+
+
+def bucket_options(bucket: str) -> dict[str, str]:
+    """For django-storages. What is not set is left to boto3, which has its own places to look."""
+    if not re.fullmatch(r"[\w.-]+", bucket):
+        raise ImproperlyConfigured(f"S3_BUCKET must be a bucket's name alone, not {bucket!r}.")
+
+    options = {
+        "bucket_name": bucket,
+        "location": os.environ.get("S3_PREFIX", "").strip("/"),
+        "endpoint_url": os.environ.get("S3_ENDPOINT_URL", ""),
+        "region_name": os.environ.get("S3_REGION", ""),
+        "access_key": os.environ.get("S3_ACCESS_KEY_ID", ""),
+        "secret_key": os.environ.get("S3_SECRET_ACCESS_KEY", ""),
+    }
+
+    if options["endpoint_url"] and not options["endpoint_url"].startswith(("http://", "https://")):
+        raise ImproperlyConfigured("S3_ENDPOINT_URL must start with https:// or http://.")
+    if bool(options["access_key"]) != bool(options["secret_key"]):
+        raise ImproperlyConfigured("S3_ACCESS_KEY_ID and S3_SECRET_ACCESS_KEY go together.")
+
+    return {name: value for name, value in options.items() if value}
 
 
 def default_sender(base_url: str) -> str:

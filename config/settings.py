@@ -310,6 +310,37 @@ EMAIL_TIMEOUT = 20
 DEFAULT_FROM_EMAIL: str = env.str("EMAIL_FROM", "") or environment.default_sender(BASE_URL)
 
 
+# Deploying; see docs/deploying.md
+
+STORAGES: dict[str, dict[str, Any]] = {
+    "default": {"BACKEND": "planning.storage.folder.FolderStorage"},
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
+
+S3_BUCKET: str = env.str("S3_BUCKET", "")
+if S3_BUCKET:
+    STORAGES["default"] = {
+        "BACKEND": "planning.storage.bucket.BucketStorage",
+        "OPTIONS": environment.bucket_options(S3_BUCKET),
+    }
+
+# Not on loopback, where it would force HTTPS on every other port of localhost.
+SECURE_HSTS_SECONDS: int = env.int("HSTS_SECONDS", 365 * 24 * 60 * 60) if IS_PUBLIC else 0
+
+SILENCED_SYSTEM_CHECKS = [
+    # HSTS for subdomains, and preloading, which needs it: those hosts are not ours to bind.
+    "security.W005",
+    "security.W021",
+    # SECURE_SSL_REDIRECT could never act, as canonical_address gives every request the scheme of
+    # BASE_URL. The proxy redirects.
+    "security.W008",
+    # Replay of refresh tokens: none is ever issued.
+    "oauth2_provider.W007",
+    # Plain HTTP callbacks: oauthdoor.clients takes them on loopback only, for native clients.
+    "oauth2_provider.W008",
+]
+
+
 # The OAuth door
 
 OAUTH_MATCH_CODE: bool = env.bool("OAUTH_MATCH_CODE", True)

@@ -13,6 +13,7 @@ os.environ.setdefault("REDIS_URL", "")
 os.environ.update(
     ENV_FILE=os.devnull,
     BASE_URL="http://127.0.0.1:8000",
+    S3_BUCKET="",
     RATE_LIMIT="1000000/m",
     MAIL_RATE_PER_ADDRESS="1000000/m",
     MAIL_RATE_PER_CLIENT="1000000/m",

@@ -1,3 +1,5 @@
+import secrets
+
 from django.db import models
 
 from accounts.limits import NAME_LENGTH
@@ -13,8 +15,11 @@ class MediaType(models.TextChoices):
 
 
 def storage_path(media: "Media", file_name: str) -> str:
-    """The uploader's file name never reaches the disk."""
-    return f"{media.task.organization.public_id}/{media.public_id}"
+    """The uploader's file name never reaches the disk.
+
+    No two paths are alike: S3 overwrites, so discarding a repeated upload would lose the first.
+    """
+    return f"{media.task.organization.public_id}/{media.public_id}-{secrets.token_hex(6)}"
 
 
 class Media(Record):

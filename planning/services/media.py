@@ -1,5 +1,6 @@
+from contextlib import closing
 from datetime import timedelta
-from typing import Any
+from typing import IO, Any
 
 import filetype
 from django.conf import settings
@@ -99,7 +100,8 @@ def remove_media(actor: Actor, *, task_id: str, media_id: str) -> None:
         task = access_task(actor, task_id)
         media = access_media(task, media_id)
         media.delete()
-        transaction.on_commit(lambda: media.file.delete(save=False))
+        # If the storage is away, the file is left behind and the removal stands.
+        transaction.on_commit(lambda: media.file.delete(save=False), robust=True)
 
         journal.record(task, "removed", {"media": [media.file_name, None]})
         journal.announce_task(task, EventType.TASK_UPDATED, fields=["media"])
@@ -142,6 +144,12 @@ def media_for_token(token: str) -> Media:
         ) from None
 
 
+def open_span(media: Media, span: range) -> closing[IO[bytes]]:
+    """The file from the span's start. It need not go on past the span's end."""
+    storage: Any = media.file.storage
+    return closing(storage.open_span(media.file.name, span))
+
+
 def content_of(media: Media) -> bytes:
-    with media.file.open("rb") as file:
-        return bytes(file.read())
+    with open_span(media, range(media.size)) as file:
+        return file.read()

@@ -13,7 +13,7 @@ from accounts.actor import Actor
 from accounts.errors import NotFound
 from planning.access import access_media, access_task
 from planning.models import Media, MediaType
-from planning.services.media import media_for_token
+from planning.services.media import media_for_token, open_span
 
 POLICY = "sandbox; default-src 'none'; media-src 'self'"
 # Browsers show no PDF in a sandbox. Their viewer runs it apart from our origin anyway.
@@ -78,7 +78,13 @@ def requested_range(header: str, size: int) -> range | None:
 
 
 def pieces(media: Media, span: range) -> Iterator[bytes]:
-    with media.file.open("rb") as file:
-        file.seek(span.start)
-        for start in span[::PIECE_BYTES]:
-            yield file.read(min(PIECE_BYTES, span.stop - start))
+    def read() -> Iterator[bytes]:
+        with open_span(media, span) as file:
+            yield b""
+            for start in span[::PIECE_BYTES]:
+                yield file.read(min(PIECE_BYTES, span.stop - start))
+
+    # Opened before the status is sent, so that a failure is an error and not a short file.
+    reader = read()
+    next(reader)
+    return reader
