@@ -20,7 +20,8 @@ def link_in(message):
 class Mailbox:
     """An SMTP server on loopback that keeps what it is sent."""
 
-    def __init__(self):
+    def __init__(self, **options):
+        self.options = {"hostname": "127.0.0.1", "ready_timeout": 60} | options
         self.port = free_port()
         self.url = f"smtp://127.0.0.1:{self.port}"
         self.unread = []
@@ -28,7 +29,7 @@ class Mailbox:
         self.controller = None
 
     def __enter__(self):
-        self.controller = Controller(self, hostname="127.0.0.1", port=self.port, ready_timeout=60)
+        self.controller = Controller(self, port=self.port, **self.options)
         self.controller.start()
         return self
 
