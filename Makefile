@@ -1,10 +1,11 @@
 PYTHON ?= python3
 HOST ?= 127.0.0.1
 PORT ?= 8000
+DIST ?= dist
 
 BIN := .venv/bin
 
-.PHONY: run stack test drill bench lint format docs clients
+.PHONY: run stack test drill installs wheel bench lint format docs clients
 
 run: .venv/.installed
 	@exec $(BIN)/python manage.py serve --host $(HOST) --port $(PORT) $(ARGS)
@@ -20,6 +21,14 @@ test: .venv/.installed-dev
 # Kills servers under load. It starts its own PostgreSQL and Redis. DRILL=short is CI's form.
 drill: .venv/.installed-dev
 	$(BIN)/pytest --capture=no tests/drills $(ARGS)
+
+# Installs the wheel on Python 3.13 and from git on 3.11, and uses both. Needs a package index.
+installs: .venv/.installed-dev
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup tests/installs $(ARGS)
+
+wheel: | $(BIN)/pip
+	$(BIN)/pip wheel --quiet --no-deps --wheel-dir "$(DIST)" .
+	@ls "$(DIST)"/*.whl
 
 bench: .venv/.installed-dev
 	$(BIN)/python -m benchmarks $(ARGS)
