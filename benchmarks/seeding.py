@@ -10,6 +10,7 @@ from benchmarks.data import rare_word, words
 from planning import models
 from planning.keys import task_key
 from planning.search.index import entry_for
+from planning.services.projects import create_project
 
 BATCH = 1_000
 
@@ -19,6 +20,9 @@ def add_tasks(organization_id: str, count: int) -> None:
     member = operator_of(organization_id).member
     project = member.organization.projects.get()
     chance = random.Random(0)
+
+    # With one project, every query would have it easier than it does in a real team.
+    create_project(operator_of(organization_id), name="Side Project")
 
     def new_task(number: int) -> models.Task:
         return models.Task(

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
-from accounts.errors import Invalid
+from accounts.errors import Invalid, quoted
 
 Result = TypeVar("Result")
 
@@ -14,8 +14,11 @@ RETRIES = 2
 
 
 class MediaMissing(Invalid):
-    def __init__(self, name: str | None) -> None:
-        super().__init__(f"The media file {name} is missing.")
+    def __init__(self, task_key: str, file_name: str, stored_as: str | None) -> None:
+        super().__init__(
+            f"The file {quoted(file_name)} of {task_key} is missing from the media, where it was "
+            f"{stored_as}. Put it back, or remove it on that task's page."
+        )
 
 
 def despite_removals(write: Callable[[], Result]) -> Result:

@@ -15,9 +15,16 @@ from django.core.files.storage import default_storage
 
 from accounts.errors import Invalid
 from config.archives import MediaMissing, despite_removals, draft_of
+from config.exports.layout import MANIFEST as EXPORT_MANIFEST
 
 FORMAT = {"kind": "driftline-backup", "format": 1}
 MANIFEST, DATABASE, SECRET_KEY, MEDIA = "backup.json", "driftline.sqlite3", "secret-key", "media"
+
+# Not through the models, which a database that is yet to be migrated may not match.
+MEDIA_ROWS = """
+    SELECT task.key, media.file_name, media.file
+    FROM planning_media AS media JOIN planning_task AS task ON task.id = media.task_id
+"""
 
 
 def require_embedded() -> None:
@@ -55,23 +62,23 @@ def write_archive(archive_path: Path, copy_path: Path) -> int:
     ):
         live.backup(copy)
         # From the copy, so that the files and the rows are of the same moment.
-        media_names = [name for (name,) in copy.execute("SELECT file FROM planning_media")]
+        media = copy.execute(MEDIA_ROWS).fetchall()
 
     with zipfile.ZipFile(archive_path, "w") as archive:
         archive.writestr(MANIFEST, json.dumps(FORMAT | {"version": settings.VERSION}))
         archive.writestr(SECRET_KEY, settings.SECRET_KEY)
         archive.write(copy_path, DATABASE, zipfile.ZIP_DEFLATED)
 
-        for name in media_names:
+        for task_key, file_name, name in media:
             try:
                 source = default_storage.open(name)
             except FileNotFoundError:
-                raise MediaMissing(name) from None
+                raise MediaMissing(task_key, file_name, name) from None
 
             with source, archive.open(f"{MEDIA}/{name}", "w") as entry:
                 shutil.copyfileobj(source, entry)
 
-    return len(media_names)
+    return len(media)
 
 
 def restore_backup(source: Path) -> bool:
@@ -113,6 +120,9 @@ def restore_media(folder: Path) -> None:
 def unpack(source: Path, folder: Path) -> None:
     try:
         with zipfile.ZipFile(source) as archive:
+            if EXPORT_MANIFEST in archive.namelist():
+                raise Invalid(f"{source} is an export, not a backup. Load it with import_org.")
+
             manifest = json.loads(archive.read(MANIFEST))
             if not FORMAT.items() <= manifest.items():
                 raise Invalid(f"{source} is in a format that this version cannot read. Upgrade.")

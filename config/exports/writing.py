@@ -110,7 +110,7 @@ class Writer:
         try:
             source = media.file.open("rb")
         except FileNotFoundError:
-            raise MediaMissing(media.file.name) from None
+            raise MediaMissing(media.task.key, media.file_name, media.file.name) from None
 
         with source, self.entry(media_entry(media), ZIP_STORED) as entry:
             shutil.copyfileobj(source, entry)

@@ -11,6 +11,8 @@ from planning.models.projects import Project
 
 OLD_KEY_LENGTH = 200
 
+LIVE = Q(deleted_at=None)
+
 
 class Status(models.TextChoices):
     BACKLOG = "backlog"
@@ -78,8 +80,16 @@ class Task(Record):
         ]
         indexes = [
             models.Index(fields=["project", "id"], name="tasks_in_order"),
-            models.Index(fields=["project", "status", "id"], name="tasks_by_status"),
-            models.Index(fields=["project", "status", "-urgency", "id"], name="tasks_by_urgency"),
+            # Of live tasks only, so that counting them needs nothing but the index.
+            models.Index(
+                fields=["project", "status", "id"], condition=LIVE, name="tasks_by_status"
+            ),
+            models.Index(
+                fields=["project", "status", "-urgency", "id"],
+                condition=LIVE,
+                name="tasks_by_urgency",
+            ),
+            # Of all tasks: PostgreSQL plans with no statistics from a partial index.
             models.Index("project", Lower("title"), name="tasks_by_title"),
             models.Index(Lower("old_key"), "project", name="tasks_by_old_key"),
         ]

@@ -17,9 +17,10 @@ SQLITE_SEARCH = """
     ORDER BY bm25(planning_search, 10, 1), rowid
     LIMIT %s
 """
+# The OFFSET keeps the planner from reading every allowed task to join a few matches with them.
 POSTGRESQL_SEARCH = """
     SELECT task_id FROM planning_searchentry, to_tsquery('simple', %s) AS query
-    WHERE document @@ query AND EXISTS ({allowed})
+    WHERE document @@ query AND EXISTS ({allowed} OFFSET 0)
     ORDER BY ts_rank(ts_filter(document, '{{a}}'), query) DESC, ts_rank(document, query) DESC,
         task_id
     LIMIT %s

@@ -179,5 +179,5 @@ def test_a_file_that_is_gone_is_named(team):
     team.attach(team.agent.new_task())
     Media.objects.get().file.storage.delete(name := Media.objects.get().file.name)
 
-    with pytest.raises(Invalid, match=f"{name} is missing"):
+    with pytest.raises(Invalid, match=f'"shot.png" of MC-001 is missing .* {name}'):
         exported(team)
