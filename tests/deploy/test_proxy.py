@@ -13,12 +13,12 @@ from tests.cast import PNG
 from tests.clients.oauth import sdk_client
 from tests.clients.test_oauth import ask_for_link
 from tests.support.browser import heading, press
-from tests.support.events import held_calls, next_event, open_socket
+from tests.support.events import WAITING, held_calls, next_event, open_socket
 from tests.support.forms import submit
 from tests.support.installation import installed
-from tests.support.mcp import HttpCaller, tool_call
+from tests.support.mcp import HttpCaller
 from tests.support.needs import need
-from tests.support.proxy import Proxy
+from tests.support.proxy import Proxy, caddy_version
 
 ADMIN = "proxied@example.com"
 UPLOAD_LIMIT = 100 * 2**20
@@ -115,17 +115,26 @@ def test_limits_count_each_client_and_not_what_it_claims(proxy, behind):
     assert status("127.0.0.3", 4) == 200
 
 
-def test_a_call_during_a_restart_waits_and_a_failure_logs_no_secret(proxy, behind, writer):
+def test_a_failure_logs_no_secret(proxy, behind, writer):
     with ThreadPoolExecutor() as pool:
-        [cut_off] = held_calls(writer, pool, agentId="me", waitSeconds=50, types="comment:added")
+        [cut_off] = held_calls(writer, pool, **WAITING, types="comment:added")
         for process in behind.processes:
             process.kill()
         assert cut_off.result().status_code == 502
 
-        during = pool.submit(writer.post, tool_call("list_projects"))
-        behind.serve()
-        assert "mission-control" in during.result().text
+    behind.serve_with_background_work()
 
     assert '"status":502' in proxy.log
     assert writer.key not in proxy.log
     assert '"uri"' not in proxy.log
+
+
+def test_a_call_during_a_restart_waits_for_the_server(behind, writer):
+    need(caddy_version() >= (2, 11, 2), "Caddy 2.11.2, before which a retry loses its body")
+    behind.stop()
+
+    with ThreadPoolExecutor() as pool:
+        during = pool.submit(writer.call, "list_projects")
+        behind.serve_with_background_work()
+
+        assert "mission-control" in during.result()

@@ -1,11 +1,18 @@
 """Caddy on loopback, with the Caddyfile in deploy/ and a certificate authority of its own."""
 
 import os
+import re
 import socket
 import ssl
+import subprocess
 
 from tests.support.installation import ROOT
 from tests.support.services import Service, free_port, wait_until
+
+
+def caddy_version():
+    said = subprocess.check_output(["caddy", "version"], text=True)
+    return tuple(map(int, re.findall(r"\d+", said)[:3]))
 
 
 class Proxy(Service):
