@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from accounts.actor import Actor
 from accounts.models import Record
-from accounts.prepared import insert
+from accounts.prepared import insert, update
 from accounts.scopes import Scope
 from notifications.models import EventPriority, EventType
 from notifications.services.publishing import Announcement, announce
@@ -196,4 +196,4 @@ def save_changed(row: Initiative | Section | Task, *names: str) -> None:
     """As a new version."""
     row.version += 1
     row.updated_at = timezone.now()
-    row.save(update_fields=[*names, "version", "updated_at"])
+    update(row, *names, "version", "updated_at")

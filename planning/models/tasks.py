@@ -89,8 +89,7 @@ class Task(Record):
                 condition=LIVE,
                 name="tasks_by_urgency",
             ),
-            # Of all tasks: PostgreSQL plans with no statistics from a partial index.
-            models.Index("project", Lower("title"), name="tasks_by_title"),
+            models.Index("project", Lower("title"), "id", name="tasks_by_title"),
             models.Index(Lower("old_key"), "project", name="tasks_by_old_key"),
         ]
 

@@ -38,12 +38,16 @@ MATCHES = {
 }
 
 
-def entry_for(task: Task) -> SearchEntry:
+def entry_of_texts(title: str, description: str) -> SearchEntry:
     return SearchEntry(
-        task=task,
-        title_terms=terms_of(task.title),
-        body_terms=terms_of(searchable_text(task.description)),
+        title_terms=terms_of(title), body_terms=terms_of(searchable_text(description))
     )
+
+
+def entry_for(task: Task) -> SearchEntry:
+    entry = entry_of_texts(task.title, task.description)
+    entry.task = task
+    return entry
 
 
 def index_task(task: Task) -> None:

@@ -11,6 +11,7 @@ UNSPACED = "\u3041-\u3096\u30a1-\u30fa\u3400-\u9fff"
 # The vowel signs of Indic and other scripts are part of a word, though `\w` leaves them out.
 MARKS = "".join(c for c in map(chr, range(0x370, 0x2000)) if unicodedata.category(c)[0] == "M")
 WORD = re.compile(rf"[{UNSPACED}]|(?:[^\W_{UNSPACED}]++|[{MARKS}])+")
+ASCII_WORD = re.compile("[a-z0-9]+")
 ACCENT = re.compile("[\u0300-\u036f]")
 
 WORD_LENGTH = 64
@@ -26,9 +27,17 @@ def spelled_plainly(word: str) -> str:
     return word if word.isascii() else "".join(c if c.isascii() else f"u{ord(c):x}" for c in word)
 
 
-def words_with_stems(text: str) -> list[tuple[str, str]]:
+def words_in(text: str) -> list[str]:
+    # The same as below, several times as fast.
+    if text.isascii():
+        return [word[:WORD_LENGTH] for word in ASCII_WORD.findall(text.lower())]
+
     folded = ACCENT.sub("", unicodedata.normalize("NFKD", text).casefold())
-    words = [spelled_plainly(word[:WORD_LENGTH]) for word in WORD.findall(folded)]
+    return [spelled_plainly(word[:WORD_LENGTH]) for word in WORD.findall(folded)]
+
+
+def words_with_stems(text: str) -> list[tuple[str, str]]:
+    words = words_in(text)
 
     with stemmer_lock:
         return list(zip(words, stemmer.stemWords(words), strict=True))

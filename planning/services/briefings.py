@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from django.db.models import QuerySet
+from django.db.models import Count, Exists, Q, QuerySet
 
 from accounts.actor import Actor
 from accounts.errors import NotAllowed, quoted
@@ -13,7 +13,7 @@ from accounts.prepared import prepared
 from accounts.scopes import Scope
 from accounts.services.members import access_member
 from planning.access import access_task, links_within
-from planning.models import Claim, Comment, Criterion, Link, Media, Pin, Section, Task
+from planning.models import Claim, Comment, Criterion, Link, Pin, Section, Task
 from planning.services.comments import latest_comments
 from planning.services.criteria import criteria_of
 from planning.services.leases import held_claim
@@ -37,26 +37,31 @@ def get_briefing(actor: Actor, *, task_id: str, comments_up_to: int | None = Non
     task = access_task(actor, task_id)
     task.organization = actor.organization
 
+    # Most tasks lack most of these, and asking once is cheaper than fetching nothing three times.
+    [(has_links, has_pins, media_count)] = parts_of(task.pk)
+
     return Briefing(
         task=task,
         criteria=criteria_of(task),
-        links=links_in_order(actor.project_ids, task.pk),
+        links=links_in_order(actor.project_ids, task.pk) if has_links else [],
         comments=latest_comments(task, up_to=comments_up_to),
-        media_count=len(media_keys(task.pk)),
+        media_count=media_count,
         claim=held_claim(task),
-        pins=pins_of(task),
+        pins=pins_of(task) if has_pins else [],
     )
+
+
+@prepared
+def parts_of(task_pk: int) -> QuerySet[Task, tuple[bool, bool, int]]:
+    links = Link.objects.filter(Q(source_id=task_pk) | Q(target_id=task_pk))
+    pins = Pin.objects.filter(task_id=task_pk)
+    return Task.objects.filter(pk=task_pk).values_list(Exists(links), Exists(pins), Count("media"))
 
 
 @prepared
 def links_in_order(project_pks: Collection[int], task_pk: int) -> QuerySet[Link]:
     links = links_within(project_pks, task_pk).order_by("pk")
     return links.defer("source__description", "target__description")
-
-
-@prepared
-def media_keys(task_pk: int) -> QuerySet[Media, tuple[int]]:
-    return Media.objects.filter(task_id=task_pk).values_list("pk")
 
 
 def specs_for(actor: Actor, briefing: Briefing) -> list[Section] | None:

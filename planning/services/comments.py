@@ -3,7 +3,7 @@ from django.db.models import QuerySet
 from accounts.actor import Actor
 from accounts.errors import Invalid
 from accounts.paging import Page
-from accounts.prepared import prepared
+from accounts.prepared import insert, prepared
 from accounts.scopes import Scope
 from notifications.models import EventType
 from planning.access import access_task
@@ -24,9 +24,10 @@ def add_comment(actor: Actor, *, task_id: str, content: str) -> Comment:
 
     with writing(actor) as journal:
         task = access_task(actor, task_id)
-        comment = Comment.objects.create(
+        comment = Comment(
             task=task, author=actor.member, door=actor.credential.door, content=content
         )
+        insert([comment])
 
         journal.record(task, "commented", {"comment": [None, comment.public_id]})
         journal.announce_task(

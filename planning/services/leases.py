@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from accounts.actor import Actor, Credential, Door
 from accounts.errors import Contested
 from accounts.models import Member
-from accounts.prepared import prepared
+from accounts.prepared import prepared, update
 from planning.journal import Journal, assign, save_changed
 from planning.models import Claim, ClaimState, Status, Task
 from planning.phrases import EXPIRY
@@ -71,10 +71,10 @@ def check_not_expired(actor: Actor, task: Task, worker: str | None) -> None:
 
 def end(task: Task, claim: Claim, state: ClaimState = ClaimState.ENDED) -> None:
     claim.state = state
-    claim.save(update_fields=["state"])
+    update(claim, "state")
 
     task.expiries_in_a_row = task.expiries_in_a_row + 1 if state == ClaimState.EXPIRED else 0
-    task.save(update_fields=["expiries_in_a_row"])
+    update(task, "expiries_in_a_row")
 
 
 def claim_behind_assignee(task: Task) -> Claim | None:

@@ -9,7 +9,7 @@ from django.utils import timezone
 from accounts.actor import Actor
 from accounts.errors import Invalid, quoted
 from accounts.models import Member
-from accounts.prepared import as_value, insert, prepared
+from accounts.prepared import as_value, insert, prepared, update
 from accounts.scopes import Scope
 from notifications.models import EventType
 from planning.access import access_assignee, access_initiative, access_project, access_task
@@ -17,7 +17,7 @@ from planning.conflicts import BasedOn, check_unchanged
 from planning.journal import Values, assign, initial_values, save_changed, writing
 from planning.keys import task_key
 from planning.models import Initiative, Project, Status, Task
-from planning.search.index import entry_for, index_task
+from planning.search.index import entry_of_texts, index_task
 from planning.services import leases, links, pins, workflow
 from planning.services.criteria import CriterionInput, replace_criteria
 from planning.services.versions import check_version
@@ -48,13 +48,16 @@ def create_task(
 ) -> Task:
     actor.require(Scope.EDIT_TASKS)
 
+    # Worked out before other writers have to wait.
+    entry = entry_of_texts(title, details.get("description", ""))
+
     with writing(actor) as journal:
         project = access_project(actor, project_slug)
         # Looked up first, so that the new task cannot be named as its own blocker.
         blockers = {access_task(actor, reference) for reference in blocked_by or []}
 
         project.last_task_number += 1
-        project.save(update_fields=["last_task_number"])
+        update(project, "last_task_number")
 
         task = Task(
             organization=actor.organization,
@@ -70,7 +73,8 @@ def create_task(
             task.initiative = pins.sections_in_project(actor, task, section_ids)[0].initiative
 
         insert([task])
-        insert([entry_for(task)])
+        entry.task = task
+        insert([entry])
 
         values = initial_values(
             task, "title", "description", "status", "priority", "type", "initiative", "assignee"

@@ -1,0 +1,12 @@
+"""Statements that the ORM builds and compiles once, for the calls that agents make all day.
+
+Building and compiling a queryset takes several times as long as running it. This package leans on
+the inside of Django's compiler to do it once, and tests/accounts/test_prepared.py compares its
+results with the ORM's own. No model signal is sent.
+"""
+
+from accounts.prepared.queries import prepared
+from accounts.prepared.stand_ins import as_value
+from accounts.prepared.writes import BATCH_SIZE, insert, update
+
+__all__ = ["BATCH_SIZE", "as_value", "insert", "prepared", "update"]
