@@ -1,0 +1,87 @@
+"""What a release stored opens whole, and what it offered still works. See record.py."""
+
+import gzip
+import json
+from pathlib import Path
+
+import psycopg
+import pytest
+
+from config.version import __version__
+from tests.cast import PNG
+from tests.support.exports import contents, readings
+from tests.support.mcp import keys_in
+from tests.support.needs import on_postgresql
+from tests.upgrades.interface import interface
+
+RELEASES = sorted((Path(__file__).parent / "releases").iterdir())
+every_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+
+
+def check_whole(installation, release, database):
+    """Every stored value is still there, and the service works on it."""
+    made = json.loads((release / f"{database}.json").read_text())
+    server = installation.serve()
+
+    export = installation.folder / "now.zip"
+    done = installation.run("export_org", export, "--org", made["organizationId"], "--with-keys")
+    assert done.returncode == 0, done.stderr
+    then, now = contents(release / f"{database}-export.zip"), contents(export)
+
+    for name in (each for each in then if each.endswith(".jsonl")):
+        for old, new in zip(then[name].splitlines(), now[name].splitlines(), strict=True):
+            assert json.loads(old).items() <= json.loads(new).items(), name
+    assert [now[name] for name in then if name.startswith("media/")] == [PNG]
+
+    agent = installation.caller(made["apiKey"])
+    assert "MC-001 has drifted" in "".join(readings(agent, installation.url))
+    assert keys_in(agent.call("search_tasks", query="WEB-2"))[0] == "MC-005"
+
+    assert agent.new_task("Afterwards", status="todo", priority="critical") == "MC-007"
+    assert keys_in(agent.call("search_tasks", query="afterwards")) == ["MC-007"]
+    assert agent.call("claim_task").startswith("MC-007 claimed")
+    assert "Traceback" not in server.output
+
+
+def test_this_version_is_recorded():
+    assert __version__ in [release.name for release in RELEASES]
+
+
+@every_release
+def test_its_sqlite_database_opens(embedded, release):
+    done = embedded.run("restore_backup", release / "sqlite-backup.zip")
+    assert done.returncode == 0, done.stderr
+    check_whole(embedded, release, "sqlite")
+
+
+@on_postgresql
+@every_release
+def test_its_postgresql_database_opens(installation, release):
+    with psycopg.connect(installation.environment["DATABASE_URL"]) as database:
+        database.execute(gzip.decompress((release / "postgresql.sql.gz").read_bytes()))
+
+    organization_id = json.loads((release / "postgresql.json").read_text())["organizationId"]
+    for name, content in contents(release / "postgresql-export.zip").items():
+        if name.startswith("media/"):
+            path = installation.folder / "data" / name.replace("/", f"/{organization_id}/")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+
+    check_whole(installation, release, "postgresql")
+
+
+@every_release
+def test_its_export_loads(installation, release):
+    installation.json("import_org", release / "sqlite-export.zip")
+    check_whole(installation, release, "sqlite")
+
+
+@every_release
+def test_its_tools_routes_and_commands_take_what_they_took(release):
+    now = interface()
+
+    for name, arguments in json.loads((release / "interface.json").read_text()).items():
+        assert arguments.keys() <= now[name].keys(), name
+
+        required_now = {argument for argument, is_required in now[name].items() if is_required}
+        assert all(arguments.get(argument) for argument in required_now), name
