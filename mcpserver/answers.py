@@ -11,6 +11,7 @@ from accounts.paging import COUNT_LIMIT, Page, Row
 from mcpserver import markdown
 from mcpserver.cursors import Cursor
 from notifications.waiting import Wait
+from planning.phrases import counted
 
 # Clients reject about 25,000 tokens. Bytes follow tokens better than characters do, and this
 # leaves room for a heading and a cursor within 60,000 characters.
@@ -54,10 +55,6 @@ def how_many_fit(texts: Sequence[str], budget: int = BUDGET_BYTES) -> int:
         if budget < 0:
             return max(count, 1)
     return len(texts)
-
-
-def counted(total: int, noun: str) -> str:
-    return f"{total:,} {noun}" + ("" if total == 1 else "s")
 
 
 def total_of(page: Page[Row], noun: str) -> str:

@@ -1,4 +1,4 @@
-"""History in words."""
+"""History and counts in words."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -17,6 +17,10 @@ FIXED = {
 
 # The credential label of what the server does when a lease runs out.
 EXPIRY = "expiry"
+
+
+def counted(total: int, noun: str) -> str:
+    return f"{total:,} {noun}" + ("" if total == 1 else "s")
 
 
 def describe(change: Change, visible_prefixes: set[str]) -> str:

@@ -5,11 +5,12 @@ from typing import Any
 from accounts.actor import Actor
 from accounts.scopes import Scope
 from mcpserver import markdown
-from mcpserver.answers import counted, paged_table, paged_text
+from mcpserver.answers import paged_table, paged_text
 from mcpserver.cursors import Cursor
 from mcpserver.documents.specs import spec_text
 from mcpserver.registry import Effect, tool
 from planning.addresses import url_of
+from planning.phrases import counted
 from planning.serializers.initiatives import (
     InitiativeListQuery,
     InitiativeQuery,

@@ -5,13 +5,14 @@ from typing import Any
 from accounts.actor import Actor
 from accounts.jsontext import dump_json
 from accounts.scopes import Scope
-from mcpserver.answers import Answer, counted
+from mcpserver.answers import Answer
 from mcpserver.registry import Effect, tool
 from notifications.serializers import PendingQuery, Push
 from notifications.services import inbox, publishing
 from notifications.waiting import Wait
 from notifications.wakeups import inbox_topic
 from planning.access import access_project
+from planning.phrases import counted
 
 
 @tool(Push, Scope.PUSH_NOTIFICATIONS, Effect.ADDS, keyed=True)

@@ -5,11 +5,12 @@ from typing import Any
 from accounts.actor import Actor
 from accounts.scopes import Scope
 from mcpserver import markdown
-from mcpserver.answers import counted, paged_text
+from mcpserver.answers import paged_text
 from mcpserver.cursors import Cursor
 from mcpserver.documents.specs import pair_kind, section_text, title_of, update_text
 from mcpserver.registry import Effect, tool
 from planning.models import SectionKind
+from planning.phrases import counted
 from planning.serializers.initiatives import (
     NewSection,
     NewTechSpecSection,

@@ -14,9 +14,10 @@ from planning.richtext.showing import markdown
 MOST_MEGABYTES = 2
 MOST_SECTIONS = 500
 
-# Comments or blank lines, then a first key.
+# Comments or blank lines, then a first key. With a section in it, it is text between two rules.
 FRONT_MATTER = re.compile(
-    r"""\A---[ \t]*\n(?:[ \t]*+(?:#[^\n]*+)?\n)*+["']?[\w-]++["']?:.*?\n(?:---|\.\.\.)[ \t]*\n""",
+    r"""\A---[ \t]*\n(?:[ \t]*+(?:#[^\n]*+)?\n)*+["']?[\w-]++["']?:"""
+    r"(?:(?!\n\n## ).)*?\n(?:---|\.\.\.)[ \t]*\n",
     re.DOTALL,
 )
 # A download has its Tech Spec below this line, which an import leaves out.

@@ -22,7 +22,7 @@ CHARACTERS_TO_FIND_HEADER = 200_000
 TOTALS = ("total", "totals", "grand total", "subtotal")
 TITLES = ("title", "summary", "tasktitle", "issuetitle", "taskname", "subject", "task", "name")
 # No field comes from these, but they too show which row is the header.
-UNUSED_NAMES = ("due", "duedate", "deadline", "estimate", "points", "sprint", "project", "reporter")
+UNUSED_NAMES = ("due", "duedate", "estimate", "reporter")
 
 # The file's size is limited already, and a cell that is too long gets a better message later.
 csv.field_size_limit(2**31 - 1)
@@ -195,7 +195,8 @@ def find_header(text: str, separators: str, usual_names: Collection[str]) -> Hea
             score = (known, -number, len(cells))
 
             # Under a header that we do not know, a row whose type is "Task" is no header.
-            is_data = known == 1 and any(len(row) >= max(len(filled), 2) for row in above)
+            is_in_a_table = bool(above) and len(above[-1]) >= max(len(filled), 2)
+            is_data = known == 1 and "task" in names and is_in_a_table
 
             if names.intersection(TITLES) and not is_data and score > best_score:
                 # In a list of nothing but titles, a comma is part of the title.

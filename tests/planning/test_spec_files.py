@@ -139,3 +139,8 @@ def test_what_a_section_leaves_open_swallows_no_other(team, unclosed):
 
     download = signed_in(team.owner).get(f"/initiatives/{initiative}/download?org={team.id}")
     assert load(team, download.content, prune=True).unchanged == 2
+
+
+def test_text_between_two_rules_is_no_front_matter(team):
+    report = load(team, "---\n\n# Checkout\n\nStatus: draft\n\n## Pay\n\n---\n\n## Refund\n")
+    assert (report.initiative.name, report.added, report.left_out) == ("Checkout", 2, [])

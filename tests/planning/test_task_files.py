@@ -348,3 +348,15 @@ def test_dates_with_a_weekday_spaces_or_a_short_year(team):
 def test_a_link_may_name_a_title_with_a_comma(team):
     load(team, 'Title,Blocked by\nDesign,\n"Design, build",\nShip,"Design, build"\n')
     assert Link.objects.get().source.title == "Design, build"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Title,Category,Area\nA,Bug,Auth\nB,Task,Project\n",
+        "Exported,2024-01-01\nTitle,Effort\nA,1\nB,2\n",
+        "Tasks for Ann, Bob and Cy\n\nTask,Who\nA,Ann\nB,Cy\n",
+    ],
+)
+def test_a_header_with_one_known_name_is_found(team, text):
+    assert [task.title for task in load(team, text).first_tasks] == ["A", "B"]

@@ -3,12 +3,11 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from django.template.defaultfilters import pluralize
-
 from accounts.errors import quoted
 from accounts.models import Member
 from planning.keys import task_key
 from planning.models import Comment, Project, Task
+from planning.phrases import counted
 from planning.services import workflow
 from planning.services.task_import import linking, recognising
 from planning.services.task_import.drafts import Draft, DraftComment
@@ -43,10 +42,6 @@ class Plan:
         return f"{tasks}, {comments} and {counted(len(self.links), 'link')}"
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{pluralize(number)}"
-
-
 def plan_for(
     project: Project, drafts: list[Draft], file_format: Format, source_name: str, notes: Notes
 ) -> Plan:
@@ -63,7 +58,8 @@ def plan_for(
         task.has_started = task.status not in workflow.NOT_STARTED
         task.assignee = assignee_for(draft, members, notes)
 
-    report_namesakes(project, new, notes)
+    if new:
+        report_namesakes(project, new, notes)
 
     comments = [(draft.task, comment) for draft in new for comment in draft.comments]
     if known:
