@@ -25,7 +25,7 @@ class SharedCounters(BaseCache):
     """Rate-limit counters in Redis that go on counting per process while Redis is away.
 
     django-ratelimit calls `add` and then `incr`. Django's own Redis cache makes three round trips
-    of that, and this makes one.
+    of that, and this makes one, or two for a new counter. It is no cache for anything else.
     """
 
     # On the class, because Django makes one cache object per thread.
@@ -47,7 +47,7 @@ class SharedCounters(BaseCache):
                 SharedCounters.retry_at = time.monotonic() + RETRY_SECONDS
                 logger.warning("Redis is away, so rate limits count per process: %s", error)
 
-        local = caches["local"]
+        local = caches["default"]
         return delta if local.add(key, delta, self.lifetime) else local.incr(key, delta)
 
     def count_in_redis(self, key: str, delta: int) -> int:

@@ -10,6 +10,9 @@ from accounts.errors import Invalid, quoted
 
 Result = TypeVar("Result")
 
+# The file by which each kind of archive is known.
+BACKUP_MANIFEST, EXPORT_MANIFEST = "backup.json", "export.json"
+
 RETRIES = 2
 
 

@@ -14,11 +14,16 @@ from django.conf import settings
 from django.core.files.storage import default_storage
 
 from accounts.errors import Invalid
-from config.archives import MediaMissing, despite_removals, draft_of
-from config.exports.layout import MANIFEST as EXPORT_MANIFEST
+from config.archives import (
+    BACKUP_MANIFEST,
+    EXPORT_MANIFEST,
+    MediaMissing,
+    despite_removals,
+    draft_of,
+)
 
 FORMAT = {"kind": "driftline-backup", "format": 1}
-MANIFEST, DATABASE, SECRET_KEY, MEDIA = "backup.json", "driftline.sqlite3", "secret-key", "media"
+DATABASE, SECRET_KEY, MEDIA = "driftline.sqlite3", "secret-key", "media"
 
 # Not through the models, which a database that is yet to be migrated may not match.
 MEDIA_ROWS = """
@@ -65,7 +70,7 @@ def write_archive(archive_path: Path, copy_path: Path) -> int:
         media = copy.execute(MEDIA_ROWS).fetchall()
 
     with zipfile.ZipFile(archive_path, "w") as archive:
-        archive.writestr(MANIFEST, json.dumps(FORMAT | {"version": settings.VERSION}))
+        archive.writestr(BACKUP_MANIFEST, json.dumps(FORMAT | {"version": settings.VERSION}))
         archive.writestr(SECRET_KEY, settings.SECRET_KEY)
         archive.write(copy_path, DATABASE, zipfile.ZIP_DEFLATED)
 
@@ -123,7 +128,7 @@ def unpack(source: Path, folder: Path) -> None:
             if EXPORT_MANIFEST in archive.namelist():
                 raise Invalid(f"{source} is an export, not a backup. Load it with import_org.")
 
-            manifest = json.loads(archive.read(MANIFEST))
+            manifest = json.loads(archive.read(BACKUP_MANIFEST))
             if not FORMAT.items() <= manifest.items():
                 raise Invalid(f"{source} is in a format that this version cannot read. Upgrade.")
 

@@ -8,8 +8,10 @@ import os
 import sys
 import threading
 from pathlib import Path
+from typing import Any
 
 from celery import Celery, beat, signals
+from celery.loaders.app import AppLoader
 from django.conf import settings
 from django.db import connections
 
@@ -30,9 +32,16 @@ SCHEDULE = {
     "oauthdoor.tasks.tidy": TIDY_SECONDS,
 }
 
-# Celery puts the working folder first on the path, where a user's own files would hide modules.
-import_path = [*sys.path, str(Path.cwd())]
-app = Celery("driftline")
+
+class Loader(AppLoader):
+    def import_from_cwd(self, module: str, imp: Any = None, package: str | None = None) -> Any:
+        return self.import_module(module, package)
+
+
+# Celery puts the working folder on the path, here and in its own loader. A user's `markdown.py`
+# would then be run in place of a library.
+import_path = [*sys.path, str(Path(__file__).resolve().parents[1])]
+app = Celery("driftline", loader="config.celery:Loader")
 sys.path[:] = import_path
 
 app.conf.update(

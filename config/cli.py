@@ -44,7 +44,7 @@ def main() -> None:
 
 
 def hasten_loading() -> None:
-    # Loading makes little garbage. config/webserver.py turns the collector on again.
+    # Loading makes little garbage. The collector is turned on again in each process that serves.
     gc.disable()
 
     if not settings.DATABASE_URL:

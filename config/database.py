@@ -7,7 +7,7 @@ TRUSTED_SECONDS = 1
 
 
 def trust_busy_connection() -> None:
-    """Spare a request Django's test query, if its connection served another a moment ago.
+    """Spare a call Django's test query, if its connection served another a moment ago.
 
     A server that hangs up makes the socket readable, and then the test is made after all.
     """

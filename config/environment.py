@@ -114,6 +114,13 @@ def rate(setting: str, default: str) -> str:
     return value
 
 
+def number(setting: str, default: int, *, least: int = 0) -> int:
+    value = os.environ.get(setting, "").strip() or str(default)
+    if not value.isdecimal() or int(value) < least:
+        raise ImproperlyConfigured(f"{setting} must be a whole number from {least}, not {value!r}.")
+    return int(value)
+
+
 def log_level(setting: str) -> str:
     level = (os.environ.get(setting) or "info").upper()
     if level not in ("DEBUG", "INFO", "WARNING"):

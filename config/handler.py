@@ -15,12 +15,11 @@ from django.conf import settings
 from django.core import signals
 from django.core.exceptions import RequestAborted, RequestDataTooBig
 from django.core.handlers.asgi import ASGIHandler
-from django.http import HttpRequest, JsonResponse, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
 
 from accounts.threads import in_pool
 from accounts.tracing import Trace, tracing
-from config.database import trust_busy_connection
 from config.logs import log_request
 from config.middleware import MCP_PATHS
 from notifications.waiting import HeldResponse
@@ -48,9 +47,10 @@ class PooledHandler(ASGIHandler):
                 return
             except RequestDataTooBig as error:
                 response = error_response(str(error), 413)
+                trace.route = "mcp" if scope["path"] in MCP_PATHS else trace.route
 
         seconds = time.perf_counter() - started_at
-        waited = await hold(response, receive) if isinstance(response, HeldResponse) else 0
+        waited = await hold(response, receive, trace) if isinstance(response, HeldResponse) else 0
         response["X-Request-Id"] = trace.id
 
         try:
@@ -63,7 +63,6 @@ class PooledHandler(ASGIHandler):
 
     def respond(self, scope: Scope, body: IO[bytes], trace: Trace) -> HttpResponseBase:
         signals.request_started.send(sender=type(self), scope=scope)
-        trust_busy_connection()
 
         try:
             request, refusal = self.create_request(scope, body)
@@ -99,9 +98,21 @@ class PooledHandler(ASGIHandler):
             await in_pool(response.close)
 
 
-async def hold(response: HeldResponse, receive: Receive) -> float:
+async def hold(response: HeldResponse, receive: Receive, trace: Trace) -> float:
     """Returns for how many seconds."""
     started_at = time.perf_counter()
+    try_again = response.try_again
+
+    def try_again_traced() -> HttpResponse:
+        """However often it is tried, it is one call, with the last try's outcome."""
+        earlier, trace.calls = trace.calls, []
+        try:
+            with tracing(trace):
+                return try_again()
+        finally:
+            trace.calls = trace.calls or earlier
+
+    response.try_again = try_again_traced
     disconnected = asyncio.ensure_future(receive())
 
     await response.hold(disconnected)

@@ -8,7 +8,7 @@ from accounts.tracing import Trace, current
 request_logger = logging.getLogger("driftline.requests")
 
 # The paths that carry a secret, and the kinds of credential.
-SECRET = re.compile(r"(/link/|/consent/|/media/|/uploads/|\bd?rift_|\bmc_)[\w.-]{16,}")
+SECRET = re.compile(r"(/link/|/consent/|/media/|/uploads/)[\w.-]{16,}|\b(d?rift_|mc_)[!-~]{16,}")
 
 # Asked every few seconds by monitors and open pages, and of no interest while all is well.
 POLLED_ROUTES = ("healthz", "readyz", "metrics", "static")
@@ -21,7 +21,7 @@ class RedactingFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         trace = current.get()
         record.request_id = f"request={trace.id} " if trace else ""
-        return SECRET.sub(r"\1…", super().format(record))
+        return SECRET.sub(r"\1\2…", super().format(record))
 
 
 def log_request(trace: Trace, method: str, status: int, seconds: float, waited: float) -> None:

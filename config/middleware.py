@@ -5,6 +5,7 @@ from django.conf import settings
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 
+from config.database import trust_busy_connection
 from mcpserver.views import endpoint as mcp_endpoint
 
 MCP_PATHS = ("/mcp", "/mcp/")
@@ -25,10 +26,11 @@ def canonical_address(get_response: View) -> View:
 
 
 def straight_to_mcp(get_response: View) -> View:
-    """The middleware after this one serves browsers. /mcp takes no cookie and sends no page."""
+    """The route to /mcp. It takes no cookie and sends no page, so it needs no later middleware."""
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
         if request.path_info in MCP_PATHS:
+            trust_busy_connection()
             return mcp_endpoint(request)
         return get_response(request)
 

@@ -256,7 +256,7 @@ if DATABASE_URL:
             "DATABASE_URL must start with postgres://. Leave it unset to use SQLite in DATA_DIR."
         )
     database = env.db_url_config(DATABASE_URL) | {"CONN_HEALTH_CHECKS": True}
-    # The threshold is for accounts/prepared.py: after that many runs, a statement's plan is kept.
+    # The threshold is for accounts/prepared: after that many runs, a statement's plan is kept.
     threshold = 5 if env.bool("DATABASE_PREPARED_STATEMENTS", True) else None
     defaults = {"connect_timeout": 5, "prepare_threshold": threshold}
     database["OPTIONS"] = defaults | database.get("OPTIONS", {})
@@ -275,8 +275,8 @@ else:
 DATABASES = {"default": database | {"CONN_MAX_AGE": None}}
 
 # A web thread keeps one database connection; a worker thread holds one during a task.
-WEB_THREADS: int = env.int("WEB_THREADS", 8)
-WORKER_THREADS: int = env.int("WORKER_THREADS", 40)
+WEB_THREADS: int = environment.number("WEB_THREADS", 8, least=1)
+WORKER_THREADS: int = environment.number("WORKER_THREADS", 40, least=1)
 
 
 # Rate limits
@@ -286,15 +286,15 @@ MAIL_RATE_PER_ADDRESS = environment.rate("MAIL_RATE_PER_ADDRESS", "5/10m")
 MAIL_RATE_PER_CLIENT = environment.rate("MAIL_RATE_PER_CLIENT", "30/10m")
 
 CACHES: dict[str, dict[str, Any]] = {
-    "local": {
+    "default": {
         "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
         "OPTIONS": {"MAX_ENTRIES": 20_000},
     },
 }
-CACHES["default"] = CACHES["local"]
 
 if REDIS_URL:
-    CACHES["default"] = {"BACKEND": "accounts.counters.SharedCounters"}
+    CACHES["counters"] = {"BACKEND": "accounts.counters.SharedCounters"}
+    RATELIMIT_USE_CACHE = "counters"
 
 
 # Accounts and mail
@@ -325,7 +325,9 @@ if S3_BUCKET:
     }
 
 # Not on loopback, where it would force HTTPS on every other port of localhost.
-SECURE_HSTS_SECONDS: int = env.int("HSTS_SECONDS", 365 * 24 * 60 * 60) if IS_PUBLIC else 0
+SECURE_HSTS_SECONDS: int = (
+    environment.number("HSTS_SECONDS", 365 * 24 * 60 * 60) if IS_PUBLIC else 0
+)
 
 SILENCED_SYSTEM_CHECKS = [
     # HSTS for subdomains, and preloading, which needs it: those hosts are not ours to bind.
@@ -344,7 +346,7 @@ SILENCED_SYSTEM_CHECKS = [
 # The OAuth door
 
 OAUTH_MATCH_CODE: bool = env.bool("OAUTH_MATCH_CODE", True)
-OAUTH_EXPIRES_IN: int = env.int("OAUTH_EXPIRES_IN", 0)
+OAUTH_EXPIRES_IN: int = environment.number("OAUTH_EXPIRES_IN", 0)
 
 # Our foreign keys to these models need them named, although they are the defaults.
 OAUTH2_PROVIDER_ACCESS_TOKEN_MODEL = "oauth2_provider.AccessToken"

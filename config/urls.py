@@ -4,8 +4,8 @@ from accounts import admin
 from config import views
 from config.exports.views import download
 
+# /mcp itself is routed by config.middleware.straight_to_mcp.
 urlpatterns = [
-    path("", include("mcpserver.urls")),
     path("", include("oauthdoor.urls")),
     path("", include("planning.urls")),
     path("", include("notifications.urls")),

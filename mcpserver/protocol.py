@@ -97,6 +97,7 @@ def call_tool(caller: Caller, params: dict[str, Any]) -> Answer:
     if not isinstance(name, str):
         raise RpcError(jsonrpc.INVALID_PARAMS, "params.name must be the name of a tool.")
     if name not in TOOLS:
+        tracing.note_call(tracing.Call("mcp", "unknown", "refused", 0))
         hint = did_you_mean(name, TOOLS)
         raise RpcError(jsonrpc.INVALID_PARAMS, f"Unknown tool {quoted(name)}.{hint}")
 

@@ -4,9 +4,7 @@ import logging
 from typing import Any
 
 from django.conf import settings
-from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
-from django.views.decorators.csrf import csrf_exempt
 from rest_framework.exceptions import AuthenticationFailed, NotAuthenticated
 
 from accounts.actor import Actor
@@ -19,8 +17,6 @@ from notifications.waiting import HeldResponse
 logger = logging.getLogger(__name__)
 
 
-@login_not_required
-@csrf_exempt
 def endpoint(request: HttpRequest) -> HttpResponse:
     try:
         return admit(request)

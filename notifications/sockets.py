@@ -3,6 +3,7 @@
 import asyncio
 import io
 import logging
+import time
 from typing import Any
 
 from channels.generic.websocket import AsyncWebsocketConsumer
@@ -21,6 +22,7 @@ from notifications.services import inbox, webhooks
 from notifications.wakeups import inbox_topic
 
 logger = logging.getLogger(__name__)
+request_logger = logging.getLogger("driftline.requests")
 
 CREDENTIAL_ENDED = 4401
 SERVER_FAULT = 1011
@@ -52,6 +54,7 @@ class EventSocket(AsyncWebsocketConsumer):  # type: ignore[misc]
         self.topic = inbox_topic(self.actor.member.pk)
         await with_database(webhooks.mark_online, {self.actor.member.pk})
         await self.accept()
+        self.opened_at = time.monotonic()
         self.pump = asyncio.create_task(self.keep_sending())
 
     async def refuse(self, status: int, body: Any, headers: dict[str, str]) -> None:
@@ -108,6 +111,9 @@ class EventSocket(AsyncWebsocketConsumer):  # type: ignore[misc]
     async def disconnect(self, code: int) -> None:
         if self.pump is None:
             return
+
+        facts = self.actor.member.public_id, code, (time.monotonic() - self.opened_at) * 1000
+        request_logger.info("route=ws actor=%s close=%s waited_ms=%.0f", *facts)
 
         self.pump.cancel()
         await asyncio.gather(self.pump, return_exceptions=True)

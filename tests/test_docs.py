@@ -40,7 +40,9 @@ def test_every_setting_and_command_is_listed():
     source = "".join(
         (ROOT / f"config/{name}.py").read_text() for name in ("settings", "environment")
     )
-    settings = re.findall(r'(?:env\.\w+|environment\.\w+|\.get)\(\s*"([A-Z0-9_]+)"', source)
+    settings = re.findall(
+        r'(?:env\.\w+|environment\.\w+|(?:environ|ENVIRON)\.get)\(\s*"([A-Z0-9_]+)"', source
+    )
     commands = [name for name, app in get_commands().items() if app in OUR_APPS]
 
     manual = (ROOT / "docs/configuration.md").read_text()

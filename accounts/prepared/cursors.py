@@ -15,10 +15,12 @@ def cursor_for(connection: Any, sql: str) -> Any:
     driver = connection.connection
     if not hasattr(driver, "cursor_by_sql"):
         # Imported late, so that an installation on SQLite never loads psycopg.
-        from django.db.backends.postgresql.base import ServerBindingCursor
+        from django.db.backends.postgresql import base
+
+        cursor_class: Any = base.ServerBindingCursor
 
         # Django's own cursor sends a new text each time. This kind lets PostgreSQL keep the plan,
         # and by staying with one statement it keeps its own converters too.
-        driver.cursor_by_sql = lru_cache(CURSORS_KEPT)(lambda sql: ServerBindingCursor(driver))
+        driver.cursor_by_sql = lru_cache(CURSORS_KEPT)(lambda sql: cursor_class(driver))
 
     return connection._prepare_cursor(driver.cursor_by_sql(sql))

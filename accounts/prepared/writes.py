@@ -68,7 +68,7 @@ def update_statement(model: type[models.Model], names: frozenset[str]) -> tuple[
     fields: list[Any] = [model._meta.pk, *map(model._meta.get_field, names)]
     pk, *new_values = (StandIn(position, int, None) for position in range(len(fields)))
 
-    query = model._default_manager.filter(pk=pk).query.chain(UpdateQuery)
+    query: Any = model._default_manager.filter(pk=pk).query.chain(UpdateQuery)
     query.add_update_values(dict(zip(names, new_values, strict=True)))
 
     sql, positions = query.get_compiler(DEFAULT_DB_ALIAS).as_sql()

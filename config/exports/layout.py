@@ -15,7 +15,6 @@ from planning import models
 
 KIND = "driftline-export"
 FORMAT = 1
-MANIFEST = "export.json"
 
 Column = Field[Any, Any]
 

@@ -15,7 +15,8 @@ from accounts.fields import LONE_SURROGATE
 from accounts.ids import PUBLIC_ID
 from accounts.models import ApiKey, Member, Organization, Role
 from accounts.services.people import account_for_import
-from config.exports.layout import FORMAT, KIND, MANIFEST, TABLES, Column, Table, media_entry
+from config.archives import BACKUP_MANIFEST, EXPORT_MANIFEST
+from config.exports.layout import FORMAT, KIND, TABLES, Column, Table, media_entry
 from planning.models import Media, SearchEntry, Task
 from planning.search.index import entry_for
 from planning.services.media import identify
@@ -36,11 +37,11 @@ def load_export(path: Path) -> tuple[Organization, Counter[str]]:
 
 
 def check_manifest(archive: ZipFile) -> None:
-    if "backup.json" in archive.namelist():
+    if BACKUP_MANIFEST in archive.namelist():
         raise Invalid("This is a backup, not an export. Load it with restore_backup.")
 
     try:
-        manifest = json.loads(archive.read(MANIFEST))
+        manifest = json.loads(archive.read(EXPORT_MANIFEST))
         kind, format_number = manifest["kind"], manifest["format"]
     except (KeyError, TypeError, ValueError):
         raise BadZipFile from None

@@ -13,8 +13,8 @@ from django.utils.duration import duration_iso_string
 
 from accounts.actor import Actor
 from accounts.models import ApiKey, Member, Organization
-from config.archives import MediaMissing, despite_removals
-from config.exports.layout import FORMAT, KIND, MANIFEST, TABLES, Table, media_entry
+from config.archives import EXPORT_MANIFEST, MediaMissing, despite_removals
+from config.exports.layout import FORMAT, KIND, TABLES, Table, media_entry
 from planning.models import Media
 
 ROWS_AT_ONCE = 500
@@ -64,7 +64,7 @@ class Writer:
         self.media: list[Media] = []
 
     def write(self, tables: list[Table]) -> Counter[str]:
-        with self.entry(MANIFEST) as entry:
+        with self.entry(EXPORT_MANIFEST) as entry:
             entry.write(line({"kind": KIND, "format": FORMAT}))
 
         with one_moment():

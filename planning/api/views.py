@@ -3,6 +3,7 @@
 import time
 from typing import Any
 
+from django.db import Error as DatabaseError
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.http.response import HttpResponseBase
 from django.utils.cache import add_never_cache_headers
@@ -14,7 +15,7 @@ from rest_framework.views import APIView
 
 from accounts.actor import Actor
 from accounts.authentication import authenticate
-from accounts.errors import Invalid, NotFound, Refusal
+from accounts.errors import Invalid, NotFound
 from accounts.ratelimits import spend_calls
 from accounts.tracing import Call, note_call, outcome_of
 from notifications.waiting import HeldResponse
@@ -55,6 +56,7 @@ class ApiView(APIView):
 class ResourceView(ApiView):
     """Serves the operations that share a route."""
 
+    http_method_names = ["get", "head", "post", "put", "patch", "delete"]
     operations: dict[str, Operation] = {}
 
     @property
@@ -66,9 +68,9 @@ class ResourceView(ApiView):
         started_at = time.perf_counter()
         response = super().dispatch(request, *args, **kwargs)
 
-        if operation := self.operations.get(request.method or ""):
+        if request.method in self.allowed_methods:
             outcome, seconds = outcome_of(response.status_code), time.perf_counter() - started_at
-            note_call(Call("api", operation.name, outcome, seconds))
+            note_call(Call("api", self.operation.name, outcome, seconds))
         return response
 
     def get_parsers(self) -> list[BaseParser]:
@@ -103,7 +105,9 @@ class ResourceView(ApiView):
         """A waiting call's next try. It is not counted again, but its credential is checked."""
         try:
             response = self.attempt(authenticate(self.request._request), arguments)
-        except (exceptions.APIException, Refusal) as error:
+        except DatabaseError:
+            raise  # the wait goes on until the database is back
+        except Exception as error:
             response = self.handle_exception(error)
 
         return self.rendered(response) if isinstance(response, Response) else response

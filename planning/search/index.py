@@ -1,4 +1,4 @@
-"""Full-text search: FTS5 on SQLite, a tsvector on PostgreSQL. The project's only raw SQL."""
+"""Full-text search: FTS5 on SQLite, a tsvector on PostgreSQL. The services' only raw SQL."""
 
 from typing import Any
 

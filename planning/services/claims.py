@@ -102,7 +102,7 @@ def claim_task(
             raise Invalid(f"{task.key} is not in that project or initiative. Give only taskId.")
 
         if claim := leases.settle(journal, task):
-            leases.check_holder(actor, task, claim, worker)
+            leases.require_holder(actor, task, claim, worker)
             claim.lease = timedelta(seconds=lease_seconds) or claim.lease
             claim.expires_at = timezone.now() + claim.lease
             claim.save(update_fields=["lease", "expires_at"])
@@ -122,7 +122,7 @@ def release(actor: Actor, *, task_id: str, worker: str = "") -> Task:
         if claim is None:
             raise Invalid(f"{task.key} is not claimed, so there is nothing to release.")
 
-        leases.check_holder(actor, task, claim, worker)
+        leases.require_holder(actor, task, claim, worker)
         leases.release(journal, task, claim)
 
     return task

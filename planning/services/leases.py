@@ -1,4 +1,4 @@
-"""How a claim binds others, and how it ends. Call these inside `writing`."""
+"""How a claim binds others, and how it ends. Call those that write inside `writing`."""
 
 from typing import Any
 
@@ -41,10 +41,13 @@ def settle(journal: Journal, task: Task) -> Claim | None:
 
 
 def check_holder(actor: Actor, task: Task, claim: Claim | None, worker: str | None = None) -> None:
-    """A person always may. Without a label, any worker of the holding member may."""
-    if not (claim and actor.is_agent):
-        return
+    """A claim binds agents. A person may always change the task."""
+    if claim and actor.is_agent:
+        require_holder(actor, task, claim, worker)
 
+
+def require_holder(actor: Actor, task: Task, claim: Claim, worker: str | None) -> None:
+    """Without a label, any worker of the holding member passes."""
     if claim.member != actor.member:
         raise Contested(f"{task.key} is claimed by {claim}. Take another task with claim_task.")
 

@@ -2,6 +2,7 @@ import re
 import socket
 import stat
 
+import httpx2
 import pytest
 
 from tests.support.mcp import keys_in
@@ -44,6 +45,7 @@ def test_busy_port_wastes_no_key(embedded):
         ({"BASE_URL": "https://plan.example", "SECRET_KEY": "short"}, "SECRET_KEY"),
         ({"BASE_URL": "plan.example"}, "BASE_URL"),
         ({"RATE_LIMIT": "fast"}, "RATE_LIMIT"),
+        ({"WEB_THREADS": "many"}, "WEB_THREADS"),
         ({"DATABASE_URL": "mysql://x"}, "DATABASE_URL"),
     ],
 )
@@ -107,3 +109,16 @@ def test_register_key(server, live):
     )
 
     assert live["agentId"] in server.caller(key).call("get_user", userId="me")
+
+
+def test_no_file_in_the_working_folder_is_run(installation):
+    # Libraries import these if they can.
+    for name in ("markdown", "brotli", "simplejson", "chardet"):
+        (installation.folder / f"{name}.py").write_text(f"open('{name}.ran', 'w')")
+
+    installation.json("bootstrap", "--email", "a@example.com")
+    installation.serve_with_background_work()
+    httpx2.get(f"{installation.url}/signin")
+    installation.stop()
+
+    assert list(installation.folder.glob("*.ran")) == []

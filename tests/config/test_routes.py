@@ -24,7 +24,7 @@ PUBLIC = {
         "link/<token>",
         "media/<token>/<file_name>",
     ],
-    *["mcp", "mcp/", "mcp/register", "mcp/authorize", "mcp/token", "mcp/revoke"],
+    *["mcp/register", "mcp/authorize", "mcp/token", "mcp/revoke"],
     *["mcp/waiting/<authorization_id>", "mcp/waiting/<authorization_id>/poll"],
     *["mcp/consent/<token>", "admin/login/", ".well-known/oauth-authorization-server"],
     *[".well-known/oauth-protected-resource", ".well-known/oauth-protected-resource/mcp"],

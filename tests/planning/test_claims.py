@@ -184,6 +184,18 @@ def test_deactivating_an_agent_frees_its_task(team, agent, rival):
     assert agent.create("claim_task") == task
 
 
+def test_a_leavers_old_claim_does_not_decide_who_gets_the_task_next(team, agent, rival):
+    task = agent.new_task(status="todo", assigneeId=rival.id)
+    rival.call("claim_task")
+    rival.call("update_task_status", taskId=task, status="blocked")
+    for is_active in (False, True):
+        agents.set_active(team.as_owner, agent_id=rival.id, is_active=is_active)
+
+    agent.call("claim_task", taskId=task)
+    agent.call("claim_task", taskId=task, release=True)
+    assert state(task) == ("todo", None)
+
+
 def test_reading_on_in_a_long_directive_claims_nothing_more(agent):
     agent.new_task(status="todo", description="x" * 60_000 + "THE END")
     second = agent.new_task(status="todo")

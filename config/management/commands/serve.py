@@ -11,7 +11,7 @@ from django.db import connections
 from accounts.connecting import claude_code_line, mcp_url
 from accounts.management.base import OperatorCommand
 from accounts.models import User
-from accounts.services import entry
+from accounts.services import entry, people
 from config import environment
 from config.bootstrap import bootstrap
 from config.webserver import WebServer
@@ -100,6 +100,7 @@ def greeting(email: str | None) -> str:
     if admin := User.objects.filter(is_platform_admin=True, is_active=True).order_by("pk").first():
         return (
             f"MCP endpoint:       {mcp_url()}\n"
+            f"For --org:          {people.personal_organization(admin).public_id}\n"
             f"A new sign-in link: {program} signin_link {admin.email}\n"
             f"A new API key:      {program} bootstrap --email {admin.email}"
         )
@@ -111,6 +112,7 @@ def greeting(email: str | None) -> str:
     return (
         f"Made the admin {made.user.email}, the project {made.project.slug} and an agent.\n\n"
         f"Sign in:      {entry.signin_url(made.user.email)}  (for 10 minutes)\n"
+        f"For --org:    {made.organization.public_id}\n"
         f"MCP endpoint: {mcp_url()}\n"
         f"API key:      {made.api_key}  (shown only this once)\n\n"
         f"Connect Claude Code, or give any MCP client that URL and header:\n\n"
