@@ -1,6 +1,6 @@
 from mcpserver import markdown
-from mcpserver.answers import counted
 from planning.models import Section, SectionKind
+from planning.phrases import counted
 
 
 def title_of(section: Section) -> str:

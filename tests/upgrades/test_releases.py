@@ -59,13 +59,13 @@ def test_its_sqlite_database_opens(embedded, release):
 def test_its_postgresql_database_opens(installation, release):
     with psycopg.connect(installation.environment["DATABASE_URL"]) as database:
         database.execute(gzip.decompress((release / "postgresql.sql.gz").read_bytes()))
+        media = database.execute("SELECT public_id, file FROM public.planning_media").fetchall()
 
-    organization_id = json.loads((release / "postgresql.json").read_text())["organizationId"]
-    for name, content in contents(release / "postgresql-export.zip").items():
-        if name.startswith("media/"):
-            path = installation.folder / "data" / name.replace("/", f"/{organization_id}/")
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(content)
+    files = contents(release / "postgresql-export.zip")
+    for public_id, stored_as in media:
+        path = installation.folder / "data/media" / stored_as
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(files[f"media/{public_id}"])
 
     check_whole(installation, release, "postgresql")
 

@@ -47,7 +47,9 @@ def test_the_document_is_valid_and_has_every_operation(server):
 
     named = [each["operationId"] for path in document["paths"].values() for each in path.values()]
     assert sorted(named) == sorted(OPERATIONS)
-    assert "Warning" not in server.logs.replace("Warning: With REDIS_URL", "")
+
+    # drf-spectacular's complaints, which name the view in brackets.
+    assert not re.search(r"(Warning|Error) \[", server.logs)
 
 
 @pytest.mark.parametrize(("result", "shortfall"), [("pass", None), ("fail", "has a failing")])
