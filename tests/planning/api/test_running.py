@@ -48,8 +48,9 @@ def test_the_document_is_valid_and_has_every_operation(server):
     named = [each["operationId"] for path in document["paths"].values() for each in path.values()]
     assert sorted(named) == sorted(OPERATIONS)
 
-    # drf-spectacular's complaints, which name the view in brackets.
-    assert not re.search(r"(Warning|Error) \[", server.logs)
+    # The word alone, since Celery run as root prints a SecurityWarning.
+    logs = server.logs.replace("Warning: With REDIS_URL", "")
+    assert not re.search(r"\bWarning|Error \[", logs)
 
 
 @pytest.mark.parametrize(("result", "shortfall"), [("pass", None), ("fail", "has a failing")])
