@@ -18,14 +18,15 @@ from accounts.errors import did_you_mean, quoted
 from accounts.jsontext import TooDeep, parse_json
 from accounts.limits import NAME_LENGTH, RICH_TEXT_LENGTH
 
-LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+# NUL, and lone surrogates.
+UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 def refuse_unstorable(text: str) -> None:
     if "\x00" in text:
         raise ValidationError("contains a NUL character (U+0000). Remove it.")
 
-    if match := LONE_SURROGATE.search(text):
+    if match := UNSTORABLE.search(text):
         raise ValidationError(f"contains a lone surrogate (U+{ord(match[0]):04X}). Remove it.")
 
 

@@ -16,7 +16,7 @@ from accounts.serializers import Arguments, problem_lines
 from mcpserver.answers import Answer
 from mcpserver.cursors import Cursor
 from mcpserver.schemas import object_schema
-from planning.services.receipts import receipt_for
+from planning.services import receipts
 
 Handler = Callable[..., Answer | str]
 
@@ -49,7 +49,10 @@ class Tool:
         serializer = self.arguments()
         if self.is_keyed:
             serializer.fields["idempotencyKey"] = fields.Reference(
-                required=False, max_length=200, source="key", help_text="Makes a retry safe"
+                required=False,
+                max_length=receipts.KEY_LENGTH,
+                source="key",
+                help_text="Makes a retry safe",
             )
         if self.is_paged:
             serializer.fields["cursor"] = fields.Reference(required=False, max_length=20_000)
@@ -96,15 +99,12 @@ class Tool:
         return Answer([answer]) if isinstance(answer, str) else answer
 
     def run_once(self, actor: Actor, key: str, arguments: dict[str, Any]) -> Answer:
-        with receipt_for(actor, key, [self.name, arguments]) as receipt:
-            if receipt.answer is not None:
-                return Answer(receipt.answer)
-
+        def work() -> receipts.Outcome:
             answer = self.run(actor, arguments)
-            # Finding nothing to do changes nothing, so it does not use up the key.
-            if answer.wait is None:
-                receipt.answer = answer.texts
-            return answer
+            return answer.texts, answer.wait
+
+        texts, wait = receipts.once(actor, key, [self.name, arguments], work)
+        return Answer(texts, wait=wait)
 
     def validate(self, given: Any) -> dict[str, Any]:
         try:

@@ -1,5 +1,8 @@
 import json
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
 
 from django.core.management import BaseCommand, CommandError, CommandParser, call_command
 from django.db import OperationalError, connection
@@ -50,3 +53,12 @@ class ReportingCommand(OperatorCommand):
             self.stdout.write(f"{name}: {value}")
         if advice:
             self.stdout.write(f"\n{advice}")
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[IO[bytes]]:
+    try:
+        with path.open("rb") as file:
+            yield file
+    except OSError as error:
+        raise CommandError(f"Cannot read {path}: {error.strerror}.") from None

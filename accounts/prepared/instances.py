@@ -26,7 +26,7 @@ class Layout:
         if row[self.pk_index] is None:
             return None
 
-        # As unpickling does: `__init__` would take three times as long to set the same values.
+        # As unpickling does: `__init__` would set each value through its field, and send signals.
         instance = self.model.__new__(self.model)
         instance.__dict__ = {name: row[index] for name, index in self.indexes}
         instance._state = ModelState()

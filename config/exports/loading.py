@@ -11,7 +11,7 @@ from django.db import DataError, IntegrityError, transaction
 from django.db.models import JSONField, Model
 
 from accounts.errors import Invalid, quoted
-from accounts.fields import LONE_SURROGATE
+from accounts.fields import UNSTORABLE
 from accounts.ids import PUBLIC_ID
 from accounts.models import ApiKey, Member, Organization, Role
 from accounts.services.people import account_for_import
@@ -145,7 +145,7 @@ class Loader:
                 return self.pks[column.related_model][value]
             if isinstance(column, JSONField) or value == "":
                 return column.to_python(value)
-            if isinstance(value, str) and ("\x00" in value or LONE_SURROGATE.search(value)):
+            if isinstance(value, str) and UNSTORABLE.search(value):
                 raise ValueError
             return column.clean(value, None)
         except (KeyError, TypeError, ValueError, ValidationError):

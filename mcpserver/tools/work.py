@@ -40,11 +40,7 @@ def claim_task(
         task = claims.release(actor, task_id=task_id, worker=arguments.get("worker", ""))
         return f"{markdown.key_of(task)} released: it is back in todo."
 
-    claim = (
-        claims.claim_task(actor, task_id=task_id, **arguments)
-        if task_id
-        else claims.claim_next(actor, **arguments)
-    )
+    claim = claims.claim_task_or_next(actor, task_id=task_id, **arguments)
     if isinstance(claim, claims.NothingReady):
         wait = Wait(organization_topic(actor.organization.pk), wait_seconds)
         return Answer([why_nothing(claim)], wait=wait)

@@ -15,7 +15,7 @@ from accounts.serializers import Arguments
 from notifications.waiting import Wait
 from planning.api import paging
 from planning.api.shapes.base import Shape
-from planning.services.receipts import receipt_for
+from planning.services.receipts import Outcome, once
 
 Handler = Callable[..., Any]
 
@@ -90,8 +90,7 @@ class Operation:
             if isinstance(field, fields.ClearableReference) and given.get(name, "") is None:
                 yield name
 
-    def run(self, actor: Actor, arguments: dict[str, Any]) -> tuple[Any, Wait | None]:
-        """Returns the answer's data, and what to wait for if it may yet improve."""
+    def run(self, actor: Actor, arguments: dict[str, Any]) -> Outcome:
         if self.shape and self.is_paged:
             cursors = paging.Cursors(self.name, arguments)
             listing = self.handler(actor, **cursors.arguments_at_position())
@@ -104,18 +103,9 @@ class Operation:
 
         return self.shape(result, context={"actor": actor}).data if self.shape else None, wait
 
-    def run_once(
-        self, actor: Actor, key: str, arguments: dict[str, Any]
-    ) -> tuple[Any, Wait | None]:
-        with receipt_for(actor, key, [self.method, self.route, arguments]) as receipt:
-            if receipt.answer is not None:
-                return receipt.answer, None
-
-            data, wait = self.run(actor, arguments)
-            # Finding nothing to do changes nothing, so it does not use up the key.
-            if wait is None:
-                receipt.answer = data
-            return data, wait
+    def run_once(self, actor: Actor, key: str, arguments: dict[str, Any]) -> Outcome:
+        request = [self.method, self.route, arguments]
+        return once(actor, key, request, lambda: self.run(actor, arguments))
 
 
 def operation(

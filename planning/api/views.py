@@ -21,8 +21,7 @@ from accounts.tracing import Call, note_call, outcome_of
 from notifications.waiting import HeldResponse
 from planning.api import bodies, problems
 from planning.api.operations import Operation
-
-KEY_LENGTH = 200
+from planning.services.receipts import KEY_LENGTH
 
 
 class ApiView(APIView):

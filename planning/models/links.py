@@ -21,6 +21,12 @@ TYPE_FROM_TARGET: dict[str, str] = {
     LinkType.DUPLICATES: DUPLICATED_BY,
 }
 
+# The types that are stored as another, from the other end.
+TURNED_ROUND: dict[str, str] = {
+    LinkType.BLOCKED_BY: LinkType.BLOCKS,
+    DUPLICATED_BY: LinkType.DUPLICATES,
+}
+
 
 class Link(Record):
     """Reads "source type target". `blocked-by` is stored as `blocks` from the other end."""

@@ -28,7 +28,7 @@ def spelled_plainly(word: str) -> str:
 
 
 def words_in(text: str) -> list[str]:
-    # The same as below, several times as fast.
+    # The same as below, without the steps that leave ASCII as it is.
     if text.isascii():
         return [word[:WORD_LENGTH] for word in ASCII_WORD.findall(text.lower())]
 

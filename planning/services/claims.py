@@ -31,6 +31,12 @@ class NothingReady:
     backlog: int
 
 
+def claim_task_or_next(actor: Actor, *, task_id: str, **arguments: Any) -> Claim | NothingReady:
+    if task_id:
+        return claim_task(actor, task_id=task_id, **arguments)
+    return claim_next(actor, **arguments)
+
+
 def claim_next(
     actor: Actor, *, worker: str = "", lease_seconds: int = 0, **filters: Unpack[TaskFilters]
 ) -> Claim | NothingReady:

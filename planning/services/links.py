@@ -7,7 +7,7 @@ from notifications.models import EventType
 from planning.access import access_link, access_task, visible_links
 from planning.journal import Journal, Values, writing
 from planning.models import Link, LinkType, Task
-from planning.models.links import DUPLICATED_BY
+from planning.models.links import TURNED_ROUND
 
 
 def list_links(actor: Actor, *, task_id: str, after: int = 0) -> tuple[Task, Page[Link]]:
@@ -30,10 +30,8 @@ def link_tasks(
         if source == target:
             raise Invalid(f"{task.key} cannot be linked to itself. Give two different tasks.")
 
-        if link_type == LinkType.BLOCKED_BY:
-            source, target, link_type = target, source, LinkType.BLOCKS
-        elif link_type == DUPLICATED_BY:
-            source, target, link_type = target, source, LinkType.DUPLICATES
+        if link_type in TURNED_ROUND:
+            source, target, link_type = target, source, TURNED_ROUND[link_type]
 
         if existing := find_link(source, target, link_type):
             return task, existing, False

@@ -1,8 +1,7 @@
 """Calls that are safe to send again."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from datetime import timedelta
 from typing import Any
 
@@ -11,15 +10,19 @@ from django.utils import timezone
 from accounts.actor import Actor
 from accounts.errors import Contested, quoted
 from accounts.secrets import digest_of
+from notifications.waiting import Wait
 from planning.journal import writing
 from planning.models import Receipt
 
 LIFETIME = timedelta(hours=24)
+KEY_LENGTH = 200
+
+# An answer that JSON can hold, and what to wait for if it may yet improve.
+Outcome = tuple[Any, Wait | None]
 
 
-@contextmanager
-def receipt_for(actor: Actor, key: str, request: Any) -> Iterator[Receipt]:
-    """If its `answer` is None, do the work inside this block and set it.
+def once(actor: Actor, key: str, request: Any, work: Callable[[], Outcome]) -> Outcome:
+    """Do the work, or give the answer that it had the first time.
 
     The work and the receipt commit together, under the lock that makes a twin call wait.
     """
@@ -38,10 +41,16 @@ def receipt_for(actor: Actor, key: str, request: Any) -> Iterator[Receipt]:
                 "Give a new key, or repeat that call exactly."
             )
 
-        yield receipt
+        if receipt.answer is not None:
+            return receipt.answer, None
 
-        if receipt.pk is None and receipt.answer is not None:
+        answer, wait = work()
+
+        # Finding nothing to do changes nothing, so it does not use up the key.
+        if wait is None:
+            receipt.answer = answer
             receipt.save()
+        return answer, wait
 
 
 def delete_old_receipts() -> None:

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from accounts.errors import Invalid, quoted
+from accounts.fields import UNSTORABLE
 from planning.transfer.incoming import Notes, folded
 
 OPENING = re.compile(r'\s*(?:\{\s*["}]|\[\s*[\[\]{])')
 NOT_SPACE = re.compile(r"\S")
-UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 class Record:

@@ -18,11 +18,7 @@ def claim_task(
 
     It is assigned to you and set in-progress. Any write of yours on it, or claiming it again,
     renews the lease; if that runs out, the task goes back to todo."""
-    outcome = (
-        claims.claim_task(actor, task_id=task_id, **arguments)
-        if task_id
-        else claims.claim_next(actor, **arguments)
-    )
+    outcome = claims.claim_task_or_next(actor, task_id=task_id, **arguments)
 
     if isinstance(outcome, claims.NothingReady):
         wait = Wait(organization_topic(actor.organization.pk), wait_seconds)

@@ -1,9 +1,9 @@
 from pathlib import Path
 from typing import Any
 
-from django.core.management import CommandError, CommandParser
+from django.core.management import CommandParser
 
-from accounts.management.base import OperatorCommand
+from accounts.management.base import OperatorCommand, reading
 from accounts.services.members import operator_of
 from planning.addresses import url_of
 from planning.services.spec_import import import_spec
@@ -23,12 +23,9 @@ class Command(OperatorCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         actor = operator_of(options["org"])
 
-        try:
-            with options["file"].open("rb") as file:
-                report = import_spec(
-                    actor, project_slug=options["project"], file=file, prune=options["prune"]
-                )
-        except OSError as error:
-            raise CommandError(f"Cannot read {options['file']}: {error.strerror}.") from None
+        with reading(options["file"]) as file:
+            report = import_spec(
+                actor, project_slug=options["project"], file=file, prune=options["prune"]
+            )
 
         self.stdout.write(f"{report}\n{url_of(actor.organization, report.initiative)}")

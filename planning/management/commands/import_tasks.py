@@ -6,7 +6,7 @@ from typing import Any
 from django.core.management import CommandError, CommandParser
 from tqdm import tqdm
 
-from accounts.management.base import OperatorCommand
+from accounts.management.base import OperatorCommand, reading
 from accounts.services.members import operator_of
 from planning.addresses import url_of
 from planning.services.task_import.plans import Plan
@@ -41,7 +41,7 @@ class Command(OperatorCommand):
         actor = operator_of(options["org"])
 
         try:
-            with options["file"].open("rb") as file:
+            with reading(options["file"]) as file:
                 plan = import_tasks(
                     actor,
                     project_slug=options["project"],
@@ -51,8 +51,6 @@ class Command(OperatorCommand):
                     dry_run=options["dry_run"],
                     progress=progress_bar,
                 )
-        except OSError as error:
-            raise CommandError(f"Cannot read {options['file']}: {error.strerror}.") from None
         except UnclearDates as error:
             raise CommandError(f"{error} Give --dates day-first or --dates month-first.") from None
 

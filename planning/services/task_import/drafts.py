@@ -36,8 +36,12 @@ class Draft:
         return self.task.old_key or self.incoming.place
 
 
+def as_compared(text: str) -> str:
+    return " ".join(text.casefold().split())
+
+
 def title_digest(title: str) -> str:
-    return digest_of(" ".join(title.casefold().split()))[:32]
+    return digest_of(as_compared(title))[:32]
 
 
 def dates_in(tasks: Iterable[IncomingTask]) -> Iterator[tuple[str, str]]:

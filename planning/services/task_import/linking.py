@@ -5,16 +5,11 @@ from typing import NamedTuple
 
 from accounts.errors import quoted
 from planning.models import Change, Link, LinkType, Project, Task
-from planning.models.links import DUPLICATED_BY
+from planning.models.links import TURNED_ROUND
 from planning.services.task_import.cycles import Edge, closing_cycles
 from planning.services.task_import.drafts import Draft, title_digest
 from planning.services.task_import.recognising import Recognition
 from planning.transfer.incoming import Notes
-
-TURNED_ROUND: dict[str, str] = {
-    LinkType.BLOCKED_BY: LinkType.BLOCKS,
-    DUPLICATED_BY: LinkType.DUPLICATES,
-}
 
 
 class NewLink(NamedTuple):

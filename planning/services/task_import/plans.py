@@ -10,7 +10,7 @@ from planning.models import Comment, Project, Task
 from planning.phrases import counted
 from planning.services import workflow
 from planning.services.task_import import linking, recognising
-from planning.services.task_import.drafts import Draft, DraftComment
+from planning.services.task_import.drafts import Draft, DraftComment, as_compared
 from planning.transfer.incoming import Format, Notes
 from planning.visibility import project_audience
 
@@ -88,10 +88,6 @@ def members_by_name(project: Project) -> dict[str, set[Member]]:
         for name in filter(None, [member.name, member.email]):
             members[as_compared(name)].add(member)
     return dict(members)
-
-
-def as_compared(text: str) -> str:
-    return " ".join(text.casefold().split())
 
 
 def assignee_for(draft: Draft, members: dict[str, set[Member]], notes: Notes) -> Member | None:
