@@ -4,13 +4,18 @@ import asyncio
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, TypeVar
 
 from django.conf import settings
 from django.db import close_old_connections
 
 Result = TypeVar("Result")
+
+# Many busy threads lose much of their time handing each other Python's lock. So only a few calls
+# start at once, and one that takes long gives up its lane and goes on beside the next.
+LANES = 3
+LANE_SECONDS = 0.012
 
 
 def pool(name: str, threads: int) -> ThreadPoolExecutor:
@@ -23,9 +28,34 @@ def pool_of_process(name: str, threads: int, process_id: int) -> ThreadPoolExecu
     return ThreadPoolExecutor(threads, thread_name_prefix=name)
 
 
+class WebThreads:
+    def __init__(self) -> None:
+        self.lanes = asyncio.Semaphore(LANES)
+
+        # The thread that finished last goes next, since its connection's caches are warm.
+        self.idle: asyncio.LifoQueue[ThreadPoolExecutor] = asyncio.LifoQueue()
+        for number in range(settings.WEB_THREADS):
+            self.idle.put_nowait(pool(f"web-{number}", 1))
+
+    async def run(self, function: Callable[..., Result], *arguments: Any) -> Result:
+        async with self.lanes:
+            thread = await self.idle.get()
+
+            result = asyncio.wrap_future(thread.submit(function, *arguments))
+            result.add_done_callback(lambda _: self.idle.put_nowait(thread))
+            await asyncio.wait([result], timeout=LANE_SECONDS)
+
+        # A cancelled caller's thread is still busy, and must not count as idle.
+        return await asyncio.shield(result)
+
+
+@lru_cache(1)
+def web_threads_of(loop: asyncio.AbstractEventLoop) -> WebThreads:
+    return WebThreads()
+
+
 async def in_pool(function: Callable[..., Result], *arguments: Any) -> Result:
-    loop = asyncio.get_running_loop()
-    return await loop.run_in_executor(pool("web", settings.WEB_THREADS), function, *arguments)
+    return await web_threads_of(asyncio.get_running_loop()).run(function, *arguments)
 
 
 async def with_database(function: Callable[..., Result], *arguments: Any) -> Result:
