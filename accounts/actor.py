@@ -1,8 +1,8 @@
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 from django.db import models
+from django.utils.functional import cached_property
 
 from accounts import hooks
 from accounts.errors import NotAllowed

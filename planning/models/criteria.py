@@ -1,7 +1,6 @@
-from functools import cached_property
-
 from django.db import models
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from accounts.limits import NAME_LENGTH, URL_LENGTH
 from accounts.models import Member
