@@ -17,7 +17,7 @@ from accounts.prepared import prepared
 from accounts.services.members import access_member
 from planning.keys import as_task_key
 from planning.models import Initiative, Link, Media, Project, Section, SectionKind, Task
-from planning.visibility import project_audience
+from planning.visibility import project_audience, projects_in_sight, sight_of
 
 NO_PROJECT_YET = (
     "You can see no project yet. Make one with create_project, "
@@ -56,17 +56,16 @@ def links_within(project_pks: Collection[int], task_pk: int) -> QuerySet[Link]:
 
 
 @prepared
-def projects_named(organization_pk: int, slug: str, public_id: str) -> QuerySet[Project]:
-    named = Q(slug=slug) | Q(public_id=public_id)
-    return Project.objects.filter(named, organization_id=organization_pk).order_by("pk")
+def projects_named(slug: str, public_id: str, *sight: Any) -> QuerySet[Project]:
+    return projects_in_sight(*sight).filter(Q(slug=slug) | Q(public_id=public_id)).order_by("pk")
 
 
 def access_project(actor: Actor, reference: str) -> Project:
     """By slug or by id."""
     slug = slugify(reference.replace("_", "-"))
 
-    for project in projects_named(actor.organization.pk, slug, as_public_id(reference) or ""):
-        if project.pk in actor.project_ids:
+    for project in projects_named(slug, as_public_id(reference) or "", *sight_of(actor.member)):
+        if not actor.shared_with or project.pk in actor.project_ids:
             return project
 
     slugs = list(visible_projects(actor).order_by("slug").values_list("slug", flat=True))

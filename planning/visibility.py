@@ -5,6 +5,7 @@ open ones. Owners and admins see every project, as they answer for its settings 
 """
 
 from collections.abc import Iterable
+from typing import Any
 
 from django.db.models import Q, QuerySet
 
@@ -14,16 +15,15 @@ from accounts.prepared import prepared
 from planning.models import Project, ProjectMember, Visibility
 
 
-def visible_project_ids(member: Member) -> Iterable[int]:
+def sight_of(member: Member) -> tuple[int, int, bool, bool]:
+    """The arguments of `projects_in_sight`."""
     sees_open = not member.is_agent or member.agent.all_projects
-    rows = projects_seen_by(member.pk, member.organization_id, member.is_admin, sees_open)
-    return [pk for (pk,) in rows]
+    return member.pk, member.organization_id, member.is_admin, sees_open
 
 
-@prepared
-def projects_seen_by(
+def projects_in_sight(
     member_pk: int, organization_pk: int, sees_all: bool, sees_open: bool
-) -> QuerySet[Project, tuple[int]]:
+) -> QuerySet[Project]:
     projects = Project.objects.filter(organization_id=organization_pk)
 
     if not sees_all:
@@ -32,7 +32,16 @@ def projects_seen_by(
             may_see |= Q(visibility=Visibility.ORGANIZATION)
         projects = projects.filter(may_see)
 
-    return projects.values_list("pk")
+    return projects
+
+
+@prepared
+def project_pks_in_sight(*sight: Any) -> QuerySet[Project, tuple[int]]:
+    return projects_in_sight(*sight).values_list("pk")
+
+
+def visible_project_ids(member: Member) -> Iterable[int]:
+    return [pk for (pk,) in project_pks_in_sight(*sight_of(member))]
 
 
 def project_audience(project_pk: int) -> QuerySet[Member]:
