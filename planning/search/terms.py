@@ -3,6 +3,7 @@
 import re
 import threading
 import unicodedata
+from functools import lru_cache
 
 import Stemmer
 
@@ -18,7 +19,10 @@ WORD_LENGTH = 64
 # Keeps any text under PostgreSQL's limit of 1 MB for a tsvector.
 TERMS_BYTES = 500_000
 
-stemmer = Stemmer.Stemmer("english")
+STEMS_KEPT = 10_000
+
+# Without its own cache, which is several times slower than the one on `stem_of`.
+stemmer = Stemmer.Stemmer("english", 0)
 stemmer_lock = threading.Lock()
 
 
@@ -36,11 +40,14 @@ def words_in(text: str) -> list[str]:
     return [spelled_plainly(word[:WORD_LENGTH]) for word in WORD.findall(folded)]
 
 
-def words_with_stems(text: str) -> list[tuple[str, str]]:
-    words = words_in(text)
-
+@lru_cache(STEMS_KEPT)
+def stem_of(word: str) -> str:
     with stemmer_lock:
-        return list(zip(words, stemmer.stemWords(words), strict=True))
+        return str(stemmer.stemWord(word))
+
+
+def words_with_stems(text: str) -> list[tuple[str, str]]:
+    return [(word, stem_of(word)) for word in words_in(text)]
 
 
 def terms_of(text: str) -> str:
