@@ -10,6 +10,7 @@ import logging
 import os
 import secrets
 import threading
+import time
 from collections.abc import Callable, Iterable
 from functools import cache
 from typing import TYPE_CHECKING
@@ -26,6 +27,8 @@ logger = logging.getLogger(__name__)
 
 RECONNECT_SECONDS = 1
 HEALTH_CHECK_SECONDS = 10
+# Every process reads every message, so the wake-ups that closely follow one share the next.
+GATHER_SECONDS = 0.015
 
 unsent: set[str] = set()
 unsent_lock = threading.Lock()
@@ -70,6 +73,7 @@ def publish_unsent() -> None:
         unsent.clear()
 
     publisher().publish(channel(), json.dumps([this_process(), topics]))
+    time.sleep(GATHER_SECONDS)
 
 
 async def hear_other_processes(wake: Callable[[Iterable[str]], None]) -> None:
