@@ -68,9 +68,12 @@ class ResourceView(ApiView):
         response = super().dispatch(request, *args, **kwargs)
 
         if request.method in self.allowed_methods:
-            outcome, seconds = outcome_of(response.status_code), time.perf_counter() - started_at
-            note_call(Call("api", self.operation.name, outcome, seconds))
+            self.note_outcome(response, started_at)
         return response
+
+    def note_outcome(self, response: HttpResponseBase, started_at: float) -> None:
+        outcome, seconds = outcome_of(response.status_code), time.perf_counter() - started_at
+        note_call(Call("api", self.operation.name, outcome, seconds))
 
     def get_parsers(self) -> list[BaseParser]:
         takes_files = any(operation.is_upload for operation in self.operations.values())
@@ -102,6 +105,7 @@ class ResourceView(ApiView):
 
     def try_again(self, arguments: dict[str, Any]) -> HttpResponse:
         """A waiting call's next try. It is not counted again, but its credential is checked."""
+        started_at = time.perf_counter()
         try:
             response = self.attempt(authenticate(self.request._request), arguments)
         except DatabaseError:
@@ -109,6 +113,7 @@ class ResourceView(ApiView):
         except Exception as error:
             response = self.handle_exception(error)
 
+        self.note_outcome(response, started_at)
         return self.rendered(response) if isinstance(response, Response) else response
 
     def rendered(self, response: Response) -> HttpResponse:

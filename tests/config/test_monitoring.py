@@ -1,14 +1,19 @@
 """Logs, readiness and metrics, on running servers."""
 
 import json
+import logging
 import re
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx2
 import psycopg
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from config.logs import RedactingFormatter
 from tests.cast import PNG
+from tests.support.events import arrived, open_socket
 from tests.support.installation import installed
 from tests.support.mcp import tool_call
 from tests.support.needs import need, on_postgresql
@@ -36,6 +41,44 @@ def test_a_calls_line_has_its_id_tool_actor_and_duration(server, live):
 
     waiting = agent.post(tool_call("get_pending_notifications", agentId="me", waitSeconds=1))
     assert "waited_ms" in line_of(server, waiting)
+
+
+def test_requests_that_reach_no_tool_have_their_lines(server, live):
+    agent = server.caller(live["apiKey"])
+
+    assert line_of(server, agent.post(tool_call("CONFIDENTIAL")))["tool"] == "unknown"
+    too_large = line_of(server, agent.send("/mcp", bytes(5 * 2**20), {}))
+    assert (too_large["route"], too_large["status"]) == ("mcp", "413")
+
+    with open_socket(server.url, live["apiKey"]):
+        pass
+    wait_until(lambda: f"route=ws actor={live['agentId']} close=1000" in server.logs, "its line")
+
+
+def test_a_waiting_call_is_logged_once_with_its_last_outcome(server, live):
+    agent, headers = server.caller(live["apiKey"]), {"x-api-key": live["apiKey"]}
+    revoke = (
+        "from django.utils import timezone; "
+        f"ApiKey.objects.filter(member__public_id={live['agentId']!r})"
+        ".update(revoked_at=timezone.now())"
+    )
+
+    def claim():
+        return agent.send("/api/v1/claims", json.dumps({"waitSeconds": 50}), headers)
+
+    with ThreadPoolExecutor() as pool:
+        [waiting] = arrived(agent, lambda: [pool.submit(claim)])
+        assert server.run("shell", "-c", revoke).returncode == 0
+
+    facts = line_of(server, waiting.result())
+    assert (facts["status"], facts["outcome"]) == ("401", "refused")
+    assert "waited_ms" in facts
+
+
+@pytest.mark.parametrize("prefix", ["drift_", "rift_", "mc_"])
+def test_a_credential_in_a_message_is_cut_out(prefix):
+    record = logging.makeLogRecord({"msg": f"Refused {prefix}{'x' * 32} today"})
+    assert RedactingFormatter().format(record).endswith(f"Refused {prefix}… today")
 
 
 def test_no_secret_and_no_text_of_users_is_logged(server, live):

@@ -22,18 +22,22 @@ def next_event(socket, ack=True):
     return event
 
 
-def held_calls(caller, pool, count=1, tool="get_pending_notifications", **arguments):
-    """Futures of waiting calls, returned once the server has them all."""
+def arrived(caller, start_calls):
+    """The futures that `start_calls` makes, returned once the server has all their calls."""
 
     def remaining():
         return int(caller.post(tool_call("list_projects")).headers["RateLimit-Remaining"])
 
     before, probes = remaining(), iter(range(1, 10_000))
-    body = tool_call(tool, **arguments or WAITING)
-    futures = [pool.submit(caller.post, body) for _ in range(count)]
+    futures = start_calls()
 
-    wait_until(lambda: abs(before - remaining() - next(probes)) >= count, "the calls to arrive")
+    wait_until(lambda: abs(before - remaining() - next(probes)) >= len(futures), "the calls")
     return futures
+
+
+def held_calls(caller, pool, count=1, tool="get_pending_notifications", **arguments):
+    body = tool_call(tool, **arguments or WAITING)
+    return arrived(caller, lambda: [pool.submit(caller.post, body) for _ in range(count)])
 
 
 class Handler(BaseHTTPRequestHandler):
