@@ -4,6 +4,7 @@ import random
 import time
 from pathlib import Path
 
+from benchmarks.data import words
 from benchmarks.timing import Results
 from tests.support.installation import Installation
 
@@ -13,10 +14,6 @@ SIZES = (1_070, 10_700)
 def write_issues(path: Path, count: int) -> None:
     """As beads JSONL, about a kilobyte each. Some links dangle and some close a cycle."""
     chance = random.Random(0)
-    words = ["".join(chance.choices("abcdefghij", k=6)) for _ in range(2000)]
-
-    def text(length: int) -> str:
-        return " ".join(chance.choices(words, k=length))
 
     def moment() -> str:
         return f"2025-{chance.randint(1, 12):02}-{chance.randint(1, 28):02}T09:30:00.5-08:00"
@@ -26,8 +23,8 @@ def write_issues(path: Path, count: int) -> None:
             blockers = [number + chance.randint(-20, 20) for _ in range(chance.choice([0, 0, 2]))]
             issue = {
                 "id": f"bd-{number}",
-                "title": text(8),
-                "description": text(100),
+                "title": words(chance, 8),
+                "description": words(chance, 100),
                 "status": chance.choice(["open", "in_progress", "closed"]),
                 "priority": chance.randint(0, 4),
                 "issue_type": chance.choice(["task", "bug", "feature"]),
@@ -35,7 +32,7 @@ def write_issues(path: Path, count: int) -> None:
                 "updated_at": moment(),
                 "dependencies": [{"depends_on_id": f"bd-{n}", "type": "blocks"} for n in blockers],
                 "comments": [
-                    {"author": text(1), "text": text(30), "created_at": moment()}
+                    {"author": words(chance, 1), "text": words(chance, 30), "created_at": moment()}
                     for _ in range(chance.choice([0, 0, 0, 1]))
                 ],
             }

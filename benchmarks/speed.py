@@ -16,7 +16,7 @@ from tests.support.services import free_port, wait_until
 
 TASKS = 1_000
 CLIENTS = 8
-ROUNDS, ROUND_SECONDS = 5, 2
+ROUNDS, ROUND_SECONDS = 9, 2
 
 # A new one for each client, or they would all make tasks with the same titles.
 seeds = itertools.count(1)
