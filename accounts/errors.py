@@ -29,6 +29,11 @@ class TooOften(Refusal):
     """The caller must wait."""
 
 
+def error_body(*messages: str) -> dict[str, list[dict[str, str]]]:
+    """How every route that answers in JSON tells of a failure."""
+    return {"errors": [{"msg": message} for message in messages]}
+
+
 def quoted(value: object, limit: int = 80) -> str:
     """A caller's value, short and on one line, fit to repeat in a message."""
     text = value if isinstance(value, str) else json.dumps(value, default=str)

@@ -17,7 +17,9 @@ from django.core.exceptions import RequestAborted, RequestDataTooBig
 from django.core.handlers.asgi import ASGIHandler
 from django.http import HttpRequest, HttpResponse, JsonResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
+from django.template.loader import render_to_string
 
+from accounts.errors import error_body
 from accounts.threads import in_pool
 from accounts.tracing import Trace, tracing
 from config.logs import log_request
@@ -46,7 +48,7 @@ class PooledHandler(ASGIHandler):
             except RequestAborted:
                 return
             except RequestDataTooBig as error:
-                response = error_response(str(error), 413)
+                response = await in_pool(too_large, scope, str(error))
                 trace.route = "mcp" if scope["path"] in MCP_PATHS else trace.route
 
         seconds = time.perf_counter() - started_at
@@ -67,7 +69,8 @@ class PooledHandler(ASGIHandler):
         try:
             request, refusal = self.create_request(scope, body)
         except (LookupError, ValueError):
-            request, refusal = None, error_response("Malformed Content-Type header.", 400)
+            request = None
+            refusal = JsonResponse(error_body("Malformed Content-Type header."), status=400)
 
         with tracing(trace):
             response = self.get_response(request) if request else refusal
@@ -137,8 +140,13 @@ def report(trace: Trace, method: str, status: int, seconds: float, waited: float
         count_request(trace, status, seconds)
 
 
-def error_response(message: str, status: int) -> JsonResponse:
-    return JsonResponse({"errors": [{"msg": message}]}, status=status)
+def too_large(scope: Scope, message: str) -> HttpResponse:
+    is_for_a_browser = dict(scope["headers"]).get(b"accept", b"").startswith(b"text/html")
+    if not is_for_a_browser:
+        return JsonResponse(error_body(message), status=413)
+
+    notice = {"title": "That is too large", "text": f"{message} Nothing was saved."}
+    return HttpResponse(render_to_string("notice.html", notice), status=413)
 
 
 def body_limit(path: str) -> tuple[int, int]:

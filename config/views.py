@@ -12,6 +12,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from accounts.authentication import presented_secret
+from accounts.errors import error_body
 from notifications import wakeups
 
 logger = logging.getLogger(__name__)
@@ -59,7 +60,7 @@ def metrics(request: HttpRequest) -> HttpResponse:
         raise Http404
 
     if not constant_time_compare(presented_secret(request), settings.METRICS_TOKEN):
-        refusal = {"errors": [{"msg": "Send METRICS_TOKEN as a bearer token."}]}
+        refusal = error_body("Send METRICS_TOKEN as a bearer token.")
         return JsonResponse(refusal, status=401, headers={"WWW-Authenticate": "Bearer"})
 
     from config.metrics import exposition

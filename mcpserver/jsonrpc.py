@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from accounts.errors import error_body
 from accounts.jsontext import TooDeep, parse_json
 
 PARSE_ERROR = -32700
@@ -34,7 +35,7 @@ class RpcError(Exception):
             response["error"]["data"] = self.data
 
         if self.code in (PARSE_ERROR, INVALID_REQUEST) and self.status == 400:
-            response["errors"] = [{"msg": "Invalid request body"}]
+            response |= error_body("Invalid request body")
         return response
 
 

@@ -9,6 +9,7 @@ from rest_framework.exceptions import AuthenticationFailed, NotAuthenticated
 
 from accounts.actor import Actor
 from accounts.authentication import authenticate, challenge, failure_message
+from accounts.errors import error_body
 from accounts.jsontext import dump_json
 from accounts.ratelimits import spend_calls
 from mcpserver import jsonrpc, protocol
@@ -83,7 +84,7 @@ def unauthorized(error: NotAuthenticated | AuthenticationFailed) -> HttpResponse
 
 
 def refusal(message: str, status: int, headers: dict[str, str] | None = None) -> HttpResponse:
-    return json_response({"errors": [{"msg": message}]}, status, headers)
+    return json_response(error_body(message), status, headers)
 
 
 def json_response(body: Any, status: int, headers: dict[str, str] | None = None) -> HttpResponse:

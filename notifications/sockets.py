@@ -13,6 +13,7 @@ from rest_framework.exceptions import AuthenticationFailed, NotAuthenticated
 
 from accounts.actor import Actor
 from accounts.authentication import authenticate, challenge, failure_message
+from accounts.errors import error_body
 from accounts.ids import as_public_id
 from accounts.jsontext import dump_json, parse_json
 from accounts.ratelimits import spend_calls
@@ -42,7 +43,7 @@ class EventSocket(AsyncWebsocketConsumer):  # type: ignore[misc]
         try:
             self.actor = await with_database(authenticate, self.request)
         except (NotAuthenticated, AuthenticationFailed) as error:
-            body = {"errors": [{"msg": failure_message(error)}]}
+            body = error_body(failure_message(error))
             await self.refuse(401, body, {"WWW-Authenticate": challenge()})
             return
 

@@ -8,7 +8,7 @@ from rest_framework import exceptions
 from rest_framework.response import Response
 
 from accounts.authentication import challenge, failure_message
-from accounts.errors import Contested, Refusal
+from accounts.errors import Contested, Refusal, error_body
 from accounts.serializers import problem_lines
 from accounts.web import status_for
 
@@ -16,7 +16,7 @@ logger = logging.getLogger(__name__)
 
 
 def problem(status: int, *messages: str, headers: dict[str, str] | None = None) -> Response:
-    return Response({"errors": [{"msg": each} for each in messages]}, status, headers=headers)
+    return Response(error_body(*messages), status, headers=headers)
 
 
 def response_for(error: Exception, context: Any) -> Response:

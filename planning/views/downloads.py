@@ -10,7 +10,7 @@ from django.views.decorators.http import require_safe
 
 from accounts import web
 from accounts.actor import Actor
-from accounts.errors import NotFound
+from accounts.errors import NotFound, error_body
 from planning.access import access_media, access_task
 from planning.models import Media, MediaType
 from planning.services.media import media_for_token, open_span
@@ -29,7 +29,7 @@ def download(request: HttpRequest, token: str, file_name: str) -> HttpResponseBa
     try:
         media = media_for_token(token)
     except NotFound as error:
-        return JsonResponse({"errors": [{"msg": str(error)}]}, status=404)
+        return JsonResponse(error_body(str(error)), status=404)
     return file_response(request, media)
 
 

@@ -8,7 +8,7 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
 from accounts import web
-from accounts.errors import Refusal
+from accounts.errors import Refusal, error_body
 from planning.services import uploads
 
 
@@ -24,6 +24,6 @@ def upload_to(request: HttpRequest, token: str) -> JsonResponse:
         try:
             media = uploads.receive(token, File(body))
         except Refusal as refusal:
-            return JsonResponse({"errors": [{"msg": str(refusal)}]}, status=web.status_for(refusal))
+            return JsonResponse(error_body(str(refusal)), status=web.status_for(refusal))
 
     return JsonResponse({"userMediaId": media.public_id, "fileName": media.file_name}, status=201)

@@ -243,12 +243,12 @@ def test_drift_from_a_persons_side(page, agent):
     assert agent.call("list_tasks").count("drifted") == 3
 
 
-def preview_import(page, content):
+def preview_import(page, content, expected_heading="Preview of tasks.csv"):
     page.goto("/projects/mission-control/import")
     file = {"name": "tasks.csv", "mimeType": "text/csv", "buffer": content}
     page.get_by_label("File of tasks").set_input_files(file)
     press(page, "Preview")
-    heading(page, "Preview of tasks.csv")
+    heading(page, expected_heading)
 
 
 def test_import_a_file_and_download_what_the_filters_show(page):
@@ -268,6 +268,11 @@ def test_import_a_file_and_download_what_the_filters_show(page):
 
     _, row = download.value.path().read_text("utf-8-sig").splitlines()
     assert row.startswith('"MC-001","\'=1+1"')
+
+
+def test_a_file_too_large_to_import_gets_a_page_that_says_so(page):
+    preview_import(page, bytes(21 * 2**20), "That is too large")
+    expect(page.get_by_text("over the limit of 20 MB")).to_be_visible()
 
 
 def every_page(live, task, initiative, section):
