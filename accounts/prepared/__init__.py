@@ -7,6 +7,6 @@ results with the ORM's own. No model signal is sent.
 
 from accounts.prepared.queries import prepared
 from accounts.prepared.stand_ins import as_value
-from accounts.prepared.writes import BATCH_SIZE, insert, update
+from accounts.prepared.writes import BATCH_SIZE, insert, insert_values, update
 
-__all__ = ["BATCH_SIZE", "as_value", "insert", "prepared", "update"]
+__all__ = ["BATCH_SIZE", "as_value", "insert", "insert_values", "prepared", "update"]

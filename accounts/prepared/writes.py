@@ -39,6 +39,31 @@ def insert(rows: Sequence[Saved]) -> None:
     row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
 
 
+def insert_values(model: type[models.Model], rows: Sequence[dict[str, int]]) -> None:
+    """For many small rows, given as numbers by attribute. Making models of them costs far more."""
+    if not rows:
+        return
+
+    connection: Any = connections[DEFAULT_DB_ALIAS]
+    one_row_sql, fields, _ = insert_statement(model)
+    into = one_row_sql.partition(" VALUES ")[0]
+
+    blank = model()
+    defaults = {
+        field.attname: field.get_db_prep_save(getattr(blank, field.attname), connection)
+        for field in fields
+    }
+    size = min(BATCH_SIZE, connection.ops.bulk_batch_size(fields, rows))
+
+    for start in range(0, len(rows), size):
+        batch = rows[start : start + size]
+        places = connection.ops.bulk_insert_sql(fields, [["%s"] * len(fields)] * len(batch))
+
+        sql = f"{into} {places}"
+        values = [value for row in batch for value in (defaults | row).values()]
+        cursor_for(connection, sql).execute(sql, values)
+
+
 def update(row: models.Model, *names: str) -> None:
     """As `save(update_fields=names)`."""
     sql, fields = update_statement(type(row), frozenset(names))

@@ -12,7 +12,7 @@ from accounts.background import nudge
 from accounts.errors import Invalid, NotFound, quoted
 from accounts.ids import as_public_id
 from accounts.models import EventFilter, Member, Record
-from accounts.prepared import insert, prepared
+from accounts.prepared import insert, insert_values, prepared
 from accounts.scopes import Scope
 from accounts.services.members import access_members, colleagues
 from notifications import wakeups
@@ -143,13 +143,12 @@ def new_event(actor: Actor, kind: str, project: Record | None) -> Event:
 
 def store(addressed: list[tuple[Event, list[Recipient]]]) -> None:
     insert([event for event, _ in addressed])
-    insert(
-        [
-            Delivery(event_id=event.pk, member_id=recipient.member_pk)
-            for event, recipients in addressed
-            for recipient in recipients
-        ]
-    )
+    deliveries = [
+        {"event_id": event.pk, "member_id": recipient.member_pk}
+        for event, recipients in addressed
+        for recipient in recipients
+    ]
+    insert_values(Delivery, deliveries)
 
     everyone = [recipient for _, recipients in addressed for recipient in recipients]
     topics = {wakeups.inbox_topic(recipient.member_pk) for recipient in everyone}

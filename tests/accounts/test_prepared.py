@@ -3,12 +3,14 @@
 import sys
 from datetime import timedelta
 
+import pytest
 from django.db import connection, transaction
 from django.db.models import Model
 from django.utils import timezone
 
 from accounts.models import Organization
-from accounts.prepared import insert, prepared
+from accounts.prepared import BATCH_SIZE, insert, insert_values, prepared
+from notifications.models import Delivery, Event
 from planning.models import Task
 from planning.services.task_lists import selected_match
 from tests.mcpserver.world import EVERY_CALL, TABLES, filled, furnish, through
@@ -95,6 +97,21 @@ def test_an_inserted_row_is_as_if_saved(team):
     stored = in_full(Task.objects.get())
     assert stored.items() <= in_full(task).items()
     assert (task.urgency, task._state.adding) == (2, False)
+
+
+@pytest.mark.parametrize("count", [0, 1, BATCH_SIZE + 1])
+def test_inserted_values_are_as_if_saved(team, count):
+    events = Event.objects.bulk_create(
+        Event(organization=team.organization, sender={}, payload={}) for _ in range(count)
+    )
+    rows = [{"member_id": team.owner.pk, "event_id": event.pk} for event in events]
+    insert_values(Delivery, rows)
+
+    stored = Delivery.objects.filter(event__in=events).order_by("pk")
+    columns = "member_id", "event_id", "attempts", "next_attempt_at"
+    assert list(stored.values(*columns)) == [
+        row | {"attempts": 0, "next_attempt_at": None} for row in rows
+    ]
 
 
 @on_postgresql
