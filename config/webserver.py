@@ -11,7 +11,19 @@ from typing import Any
 from django.conf import settings
 from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
+from gunicorn.glogging import Logger
 from uvicorn_worker import UvicornWorker
+
+from config.logs import RedactingFormatter
+
+
+class RedactingLogger(Logger):  # type: ignore[misc]
+    """gunicorn and uvicorn write through a handler of their own."""
+
+    def setup(self, cfg: Any) -> None:
+        super().setup(cfg)
+        for handler in self.error_log.handlers:
+            handler.setFormatter(RedactingFormatter())
 
 
 class Worker(UvicornWorker):  # type: ignore[misc]
@@ -59,6 +71,7 @@ class WebServer(BaseApplication):  # type: ignore[misc]
             "control_socket_disable": True,
             # Longer than clients and proxies keep an idle connection, so that they close first.
             "keepalive": 75,
+            "logger_class": RedactingLogger,
             "loglevel": "warning",
             "forwarded_allow_ips": ",".join(settings.TRUSTED_PROXIES),
             "post_worker_init": end_with_parent,

@@ -41,6 +41,14 @@ class EventSocket(AsyncWebsocketConsumer):  # type: ignore[misc]
         self.request = ASGIRequest(self.scope | {"method": "GET"}, io.BytesIO())
 
         try:
+            await self.admit()
+        except DatabaseError as error:
+            logger.warning("A socket was refused, since the database is away: %s", error)
+            body = error_body("The database is unavailable. Try again in a moment.")
+            await self.refuse(503, body, {"Retry-After": str(RETRY_SECONDS)})
+
+    async def admit(self) -> None:
+        try:
             self.actor = await with_database(authenticate, self.request)
         except (NotAuthenticated, AuthenticationFailed) as error:
             body = error_body(failure_message(error))

@@ -4,12 +4,14 @@ import json
 import logging
 import re
 import shutil
+import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx2
 import psycopg
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
+from websockets.exceptions import InvalidStatus
 
 from config.logs import RedactingFormatter
 from tests.cast import PNG
@@ -81,6 +83,14 @@ def test_a_credential_in_a_message_is_cut_out(prefix):
     assert RedactingFormatter().format(record).endswith(f"Refused {prefix}… today")
 
 
+def test_the_web_servers_own_lines_pass_through_the_same_formatter(server):
+    with socket.create_connection(("127.0.0.1", server.port)) as connection:
+        connection.sendall(b"This is not HTTP\r\n\r\n")
+        assert b" 400 " in connection.recv(1000)
+
+    wait_until(lambda: " WARNING uvicorn.error Invalid HTTP request" in server.logs, "its line")
+
+
 def test_no_secret_and_no_text_of_users_is_logged(server, live):
     agent = server.caller(live["apiKey"])
     task = agent.new_task("CONFIDENTIAL")
@@ -129,6 +139,8 @@ def test_readiness_names_the_part_that_is_away(tmp_path):
             redis.start()
             database.stop()
             assert readiness() == (503, "unavailable", "ok")
+            with pytest.raises(InvalidStatus, match="503"), open_socket(installation.url, "drift_"):
+                pass
             assert httpx2.get(f"{installation.url}/healthz").status_code == 200
             database.start()
             assert readiness() == (200, "ok", "ok")
