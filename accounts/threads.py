@@ -15,7 +15,7 @@ Result = TypeVar("Result")
 # Many busy threads lose much of their time handing each other Python's lock. So only a few calls
 # start at once, and one that takes long gives up its lane and goes on beside the next.
 LANES = 3
-LANE_SECONDS = 0.012
+LANE_SECONDS = 0.02
 
 
 def pool(name: str, threads: int) -> ThreadPoolExecutor:
