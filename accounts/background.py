@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from django.db import transaction
 
-from accounts.threads import pool
+from accounts.threads import thread_named
 
 logger = logging.getLogger(__name__)
 
@@ -24,7 +24,7 @@ def enqueue(errand: Callable[[], object]) -> None:
     with waiting_lock:
         if errand not in waiting:
             waiting.add(errand)
-            pool("nudge", 1).submit(run, errand)
+            thread_named("nudge").submit(run, errand)
 
 
 def run(errand: Callable[[], object]) -> None:

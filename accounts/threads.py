@@ -18,14 +18,14 @@ LANES = 3
 LANE_SECONDS = 0.02
 
 
-def pool(name: str, threads: int) -> ThreadPoolExecutor:
+def thread_named(name: str) -> ThreadPoolExecutor:
     # One for each process, since a fork does not inherit its parent's threads.
-    return pool_of_process(name, threads, os.getpid())
+    return thread_of_process(name, os.getpid())
 
 
 @cache
-def pool_of_process(name: str, threads: int, process_id: int) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(threads, thread_name_prefix=name)
+def thread_of_process(name: str, process_id: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(1, thread_name_prefix=name)
 
 
 class WebThreads:
@@ -35,7 +35,7 @@ class WebThreads:
         # The thread that finished last goes next, since its connection's caches are warm.
         self.idle: asyncio.LifoQueue[ThreadPoolExecutor] = asyncio.LifoQueue()
         for number in range(settings.WEB_THREADS):
-            self.idle.put_nowait(pool(f"web-{number}", 1))
+            self.idle.put_nowait(thread_named(f"web-{number}"))
 
     async def run(self, function: Callable[..., Result], *arguments: Any) -> Result:
         async with self.lanes:
