@@ -7,6 +7,18 @@ SEND_FILE = """([type, name, content]) => {
   document.body.dispatchEvent(new (type === "drop" ? DragEvent : ClipboardEvent)(type, options));
 }"""
 
+# An observer runs before any timer, so this is as early as a choice can be made.
+CHOOSE_ON_SIGHT = """([label, value]) => {
+  new MutationObserver((changes, observer) => {
+    const select = document.querySelector(`select[aria-label="${label}"]`);
+    if (!select) return;
+
+    observer.disconnect();
+    select.value = value;
+    select.dispatchEvent(new Event("change", { bubbles: true }));
+  }).observe(document.body, { childList: true, subtree: true });
+}"""
+
 
 def preview_import(page, content, expected_heading="Preview of tasks.csv"):
     page.goto("/projects/mission-control/import")

@@ -6,7 +6,7 @@ import json
 import httpx2
 
 from tests.cast import PNG
-from tests.planning.in_browser.steps import SEND_FILE, preview_import
+from tests.planning.in_browser.steps import CHOOSE_ON_SIGHT, SEND_FILE, preview_import
 from tests.support.browser import expect, follow, heading, press
 
 
@@ -151,6 +151,19 @@ def test_working_on_a_task_page(page, agent):
     follow(page, "Deleted")
     press(page, "Restore")
     expect(page.locator(".timeline")).to_contain_text("restored it")
+
+
+def test_a_form_posts_in_place_from_the_moment_it_appears(page, agent):
+    task = agent.new_task()
+    page.goto(f"/tasks/{task}/")
+    page.get_by_label("Comment").fill("A draft")
+
+    page.evaluate(CHOOSE_ON_SIGHT, ["Status of ac-1", "passed"])
+    page.get_by_label("New criterion").fill("It works")
+    press(page, "Add criterion")
+
+    expect(page.locator(".timeline")).to_contain_text("marked ac-1 passed")
+    expect(page.get_by_label("Comment")).to_have_value("A draft")
 
 
 def test_going_back_to_an_editor_neither_overwrites_nor_loses_text(page, agent):
