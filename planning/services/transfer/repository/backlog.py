@@ -19,7 +19,7 @@ from planning.services.transfer.repository.links import Wait, add_blockers, pare
 from planning.services.transfer.repository.sources import Sources
 
 ROOT_CONFIG = "backlog.config.yml"
-# Where an id is repeated, a reference means the task on the first of these shelves.
+# Where an id is repeated, and no date decides, a reference means the task on the first shelf.
 SHELVES = ("tasks", "completed", "drafts", "archive/tasks", "archive/drafts")
 MILESTONE_SHELVES = ("milestones", "archive/milestones")
 ANY_SHELF = "|".join(SHELVES + MILESTONE_SHELVES)
@@ -28,6 +28,7 @@ PATH = re.compile(rf"(?P<folder>(?:.*/)?\.?backlog)/(?:config\.ya?ml|(?:{ANY_SHE
 ID = re.compile(r"(?:(?P<prefix>[^\W\d]\w{0,40})-)?(?P<number>\d{1,12}(?:\.\d{1,12}){0,9})")
 FILE_ID = re.compile(rf"{ID.pattern}(?= |\.md|-\D)")
 LATEST = datetime.max.replace(tzinfo=UTC)
+MOST_COMPARED = 10
 
 
 class Item(NamedTuple):
@@ -130,13 +131,33 @@ def read_backlog(sources: Sources, folder: str, paths: list[str], config: Fields
     sources.contents.task_lists.append(TaskList(folder, tasks, has_lasting_ids=True))
 
 
+def is_archived(task: SourceTask) -> bool:
+    return posixpath.dirname(task.path).endswith(("/archive/tasks", "/archive/drafts"))
+
+
+def meant_by(task: SourceTask, written: str, same: list[SourceTask]) -> SourceTask:
+    """Of the tasks that share an id, choose the one that had it when `task` was made."""
+    same = same[:MOST_COMPARED]
+    same = [each for each in same if each.written_id.lower() == written.lower()] or same
+    if not is_archived(task):
+        same = [each for each in same if not is_archived(each)] or same
+    if not (made := task.created_at):
+        return same[0]
+
+    earlier = [each for each in same if (each.created_at or LATEST) <= made]
+    return (max if earlier else min)(earlier or same, key=age_order)
+
+
+def age_order(task: SourceTask) -> datetime:
+    return task.created_at or LATEST
+
+
 def named_in(
     sources: Sources, item: Item, key: str, by_id: dict[str, list[SourceTask]]
 ) -> Iterator[SourceTask]:
     for written in item.fields.list(key):
         if same := by_id.get(lasting_id(written)):
-            spelled_so = (each for each in same[:10] if each.written_id.lower() == written.lower())
-            yield next(spelled_so, same[0])
+            yield meant_by(item.task, written, same)
         else:
             message = f"{key} names {quoted(written)}, which is no task in this backlog."
             sources.report(item.task.path, item.fields.entry(key).line, message)
@@ -155,7 +176,7 @@ def set_parents(sources: Sources, items: list[Item], by_id: dict[str, list[Sourc
         key = "parent_task_id" if item.fields.text("parent_task_id") else "parent"
         item.task.parent = next(named_in(sources, item, key, by_id), None)
         if not item.fields.text(key) and (same := by_id.get(item.task.id.rpartition(".")[0])):
-            item.task.parent = same[0]
+            item.task.parent = meant_by(item.task, item.task.written_id.rpartition(".")[0], same)
 
     edges = parent_edges(item.task for item in items)
     refused = {edges[edge] for edge in closing_cycles([], list(edges))}
@@ -168,7 +189,7 @@ def set_parents(sources: Sources, items: list[Item], by_id: dict[str, list[Sourc
 
 def tell_apart(sources: Sources, same: list[SourceTask]) -> None:
     """Of the tasks that share an id, the oldest keeps it. The others are known by their files."""
-    oldest, *others = sorted(same, key=lambda task: task.created_at or LATEST)
+    oldest, *others = sorted(same, key=age_order)
     taken = set()
 
     for task in others:
@@ -176,7 +197,7 @@ def tell_apart(sources: Sources, same: list[SourceTask]) -> None:
         task.id = task.path if name in taken else name
         taken.add(name)
         # Backlog.md gives an archived task's id out again.
-        if not any("/archive/" in each.path for each in (task, oldest)):
+        if not (is_archived(task) or is_archived(oldest)):
             message = f"{oldest.path} also has the id {task.written_id}. Both tasks are kept."
             sources.report(task.path, 1, message)
 

@@ -120,6 +120,41 @@ def test_the_oldest_task_keeps_a_repeated_id():
     assert "Both tasks are kept" in problems_of(files)[0][1]
 
 
+@pytest.mark.parametrize("shelf", ["tasks", "archive/tasks"])
+@pytest.mark.parametrize(
+    ("created", "meant"),
+    [
+        ("2025-02-01", "Winter"),
+        ("2025-03-01", "Winter"),
+        ("2025-05-31", "Winter"),
+        ("2025-06-01", "Summer"),
+        ("", "Summer"),
+    ],
+)
+def test_a_repeated_id_means_the_task_that_had_it_at_the_time(shelf, created, meant):
+    files = task_file("task-1", "created_date: 2025-03-01", shelf=shelf, name="Winter")
+    files |= task_file("task-1", "created_date: 2025-06-01", shelf=shelf, name="Summer")
+    made = f"created_date: {created}"
+    files |= task_file("task-1.1", made, shelf=shelf)
+    files |= task_file("task-2", made, "parent_task_id: task-1", shelf=shelf)
+    files |= task_file("task-3", made, "dependencies: [task-1]", shelf=shelf)
+    tasks = tasks_of(files)
+
+    named = [tasks["task-1.1"].parent, tasks["task-2"].parent, *tasks["task-3"].blocked_by]
+    assert [task.title for task in named] == [meant] * 3
+
+
+def test_only_an_archived_task_means_the_archived_one_of_a_repeated_id():
+    files = task_file("task-1", "created_date: 2025-03-01", shelf="archive/tasks", name="Winter")
+    files |= task_file("task-1", "created_date: 2025-06-01", name="Summer")
+    fields = ("created_date: 2025-04-01", "dependencies: [task-1]")
+    files |= task_file("task-2", *fields) | task_file("task-3", *fields, shelf="archive/tasks")
+    tasks = tasks_of(files)
+
+    assert [task.title for task in tasks["task-2"].blocked_by] == ["Summer"]
+    assert [task.title for task in tasks["task-3"].blocked_by] == ["Winter"]
+
+
 def test_milestones_from_files_settings_and_tasks():
     files = BACKLOG | {"backlog/config.yml": "milestones: [Beta, launch]"}
     files |= task_file("task-3", "milestone: Winter") | task_file("task-4", "milestone: LAUNCH")
