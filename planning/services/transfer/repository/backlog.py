@@ -27,6 +27,7 @@ ANY_SHELF = "|".join(SHELVES + MILESTONE_SHELVES)
 PATH = re.compile(rf"(?P<folder>(?:.*/)?\.?backlog)/(?:config\.ya?ml|(?:{ANY_SHELF})/[^/]+\.md)")
 ID = re.compile(r"(?:(?P<prefix>[^\W\d]\w{0,40})-)?(?P<number>\d{1,12}(?:\.\d{1,12}){0,9})")
 FILE_ID = re.compile(rf"{ID.pattern}(?= |\.md|-\D)")
+MILESTONE_FILE = re.compile(r"(?P<id>m-\d{1,12}) - ", re.IGNORECASE)
 LATEST = datetime.max.replace(tzinfo=UTC)
 MOST_COMPARED = 10
 
@@ -232,6 +233,9 @@ class Milestones:
     def path_of(self, name: str) -> str:
         """Return a milestone's path. One without a file is added, at a path made from its name."""
         key = self.key_of(name[: NAME_LENGTH // 2])
+        if key not in self.paths and (as_file := MILESTONE_FILE.match(name)):
+            key = self.key_of(as_file["id"])
+
         if name and key not in self.paths:
             self.paths[key] = f"{self.folder}/milestones#{key}"
             self.specs.append(SourceSpec(self.paths[key], name[:NAME_LENGTH]))

@@ -169,6 +169,18 @@ def test_milestones_from_files_settings_and_tasks():
     ]
 
 
+def test_a_milestone_may_be_named_as_its_file_is():
+    names = ["m-1 - launch", "m-1 - launch.md", "m-2", "M-02 - winter", "2 - Spring"]
+    files = dict(BACKLOG)
+    for number, name in enumerate(names, 3):
+        files |= task_file(f"task-{number}", f"milestone: {name}")
+    contents = read(files)
+    specs = {spec.path: spec.name for spec in contents.specs}
+
+    found = [specs[task.spec_path] for task in tasks_in(contents)[2:]]
+    assert found == ["Launch", "Launch", "m-2", "m-2", "2 - Spring"]
+
+
 def test_bad_values_and_files_are_reported_and_the_rest_is_read():
     files = task_file("task-1", "priority: soonish", "due_date: never")
     files |= {"backlog/tasks/task-2 - Pay.md": "# Pay", "backlog/tasks/readme.md": "# Tasks"}
