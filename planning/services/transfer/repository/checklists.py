@@ -33,6 +33,7 @@ OPENING_ID = re.compile(
     r"(?:\]:?|[.:)\uff1a]|(?=[\s\[])|\Z)\s*(?:[-\u2013\u2014] )?"
 )
 LIST_ITEM = re.compile(rf"\s*+{BULLET}\s")
+OTHER_ENTRY = re.compile(rf"\s*+(?:(?:{BULLET}|#{{2,6}})\s|\|)")
 
 
 @dataclass(eq=False)
@@ -93,6 +94,8 @@ def read_boxes(
             outer = (each for each in headings if each.level < level)
             headings = (*outer, Heading(index, level, plain(heading["text"])))
 
+    if not boxes:
+        report_lack_of_boxes(sources, path, lines, literal)
     for box in boxes:
         read_title(box)
     return boxes
@@ -127,6 +130,17 @@ def continues(before: str, line: str) -> bool:
     if not line or before.endswith((".", ":", "。", "\uff1a")) or LIST_ITEM.match(line):
         return False
     return line[0].islower() or before.endswith(",") or bool(re.match(r"\(|`[^`]", line))
+
+
+def report_lack_of_boxes(
+    sources: Sources, path: str, lines: list[str], literal: Mapping[int, int]
+) -> None:
+    """Report a file that lists its work in another way, such as headings, bullets or a table."""
+    for index, line in enumerate(lines):
+        if index not in literal and OTHER_ENTRY.match(line):
+            message = "The file has no checkboxes, so it gives no tasks. Write each as - [ ] Title."
+            sources.report(path, index + 1, message)
+            return
 
 
 def report_hidden_boxes(

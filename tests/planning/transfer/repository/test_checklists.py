@@ -55,6 +55,20 @@ def test_an_open_fence_that_hides_boxes_is_reported():
     assert "never closed" in message
 
 
+@pytest.mark.parametrize("path", [PATH, ".kiro/specs/a/tasks.md", "openspec/changes/a/tasks.md"])
+@pytest.mark.parametrize("entry", ["### Task 1: Book", "- T001 Book", "1. Book", "| T001 | Book |"])
+def test_a_list_without_boxes_is_reported_once(path, entry):
+    [problem] = read({path: f"# Tasks\n\n{entry}\n{entry}\n"}).problems
+
+    assert (problem.path, problem.line, problem.is_fatal) == (path, 3, False)
+    assert "no checkboxes" in problem.message
+
+
+@pytest.mark.parametrize("text", ["", "# Tasks\n\nNone yet.", "<!--\n- a\n-->", "## A\n- [ ] B"])
+def test_a_file_that_loses_no_tasks_is_not_reported(text):
+    assert problems_of({PATH: text}) == []
+
+
 def test_what_is_indented_below_a_box_is_its_own():
     text = (
         "- [ ] Book a bike\n  for an hour\n  - Quickly\n  - [ ] Pay\n    By card\n"
