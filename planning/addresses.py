@@ -18,6 +18,8 @@ from planning.models import (
 
 Thing = Project | Initiative | Section | Requirement | Task | Comment | Media | Run | Question
 
+ANY_KEY = "KEY-0"
+
 
 def path_of(organization: Organization, thing: Thing) -> str:
     match thing:
@@ -30,7 +32,8 @@ def path_of(organization: Organization, thing: Thing) -> str:
         case Requirement():
             return f"{path_of(organization, thing.section.initiative)}#requirement-{thing.key}"
         case Task():
-            return url_in(organization, "task", thing.key)
+            # Django finds a path slowly, and that of any task can be kept.
+            return url_in(organization, "task", ANY_KEY).replace(ANY_KEY, thing.key)
         case Comment():
             return f"{path_of(organization, thing.task)}#comment-{thing.public_id}"
         case Run():

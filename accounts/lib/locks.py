@@ -6,11 +6,14 @@ has one writer for the whole database.
 
 import time
 import zlib
+from collections.abc import Callable
+from functools import cache
 
 from django.conf import settings
-from django.db import connection
+from django.db import DEFAULT_DB_ALIAS, connection, connections
 
 from accounts.lib.prepared.cursors import cursor_for
+from accounts.lib.prepared.round_trips import Read, read_ahead
 
 POLL_SECONDS = 0.002
 
@@ -29,17 +32,22 @@ HOLDERS_OF_PARTS = f"""
 """
 
 
+@cache
 def can_lock_parts() -> bool:
     return connection.vendor == "postgresql"
 
 
-def lock(organization_pk: int, part: str = "") -> None:
-    """Lock until the end of the transaction. On SQLite, beginning it has done that."""
+def lock(organization_pk: int, part: str = "", reads: Callable[[], list[Read]] = list) -> None:
+    """Lock until the end of the transaction, and read ahead in the same round trip.
+
+    On SQLite, beginning the transaction has taken the lock.
+    """
     if can_lock_parts():
         sql = LOCK_PART if part else LOCK_WHOLE
         values = [f"{settings.WRITE_WAIT_SECONDS}s", organization_pk % 2**31]
         values += [zlib.crc32(f"{organization_pk} {part}".encode()) % 2**31] if part else []
-        cursor_for(connection).execute(sql, values)
+        cursor_for(connections[DEFAULT_DB_ALIAS], may_hold=True).execute(sql, values)
+        read_ahead(reads())
 
 
 def wait_for_writers_of_parts() -> None:

@@ -4,7 +4,7 @@ from typing import Any
 
 from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
-from rest_framework.fields import Field
+from rest_framework.fields import Field, empty
 
 from accounts.errors import nearest, quoted
 from accounts.lib import fields
@@ -50,10 +50,14 @@ class Arguments(CamelCased):
             quoted(name): [self.explain_unknown(name)] for name in given if name not in self.fields
         }
 
-        try:
-            values: dict[str, Any] = super().to_internal_value(given)
-        except ValidationError as error:
-            problems |= serializers.as_serializer_error(error)
+        # DRF's own loop would also validate each optional argument that is absent, as most are.
+        values: dict[str, Any] = {}
+        for name, field in self.fields.fields.items():
+            if name in given or field.required or field.default is not empty:
+                try:
+                    values[field.source_attrs[0]] = field.run_validation(given.get(name, empty))
+                except ValidationError as error:
+                    problems[name] = error.detail
 
         if problems:
             raise ValidationError(problems)

@@ -2,15 +2,14 @@
 
 import asyncio
 import os
+import threading
 import time
 from collections import deque
-from collections.abc import AsyncIterator, Callable, Hashable
+from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, lru_cache, partial
 from typing import Any, TypeVar
-from weakref import WeakValueDictionary
 
 from django.conf import settings
 from django.db import close_old_connections
@@ -42,10 +41,13 @@ def thread_of_process(name: str, process_id: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(1, thread_name_prefix=name)
 
 
-@dataclass
+@dataclass(eq=False)
 class Call:
     function: Callable[[], Any]
     future: asyncio.Future[Any]
+    lane: Hashable  # None if it only reads
+    # When it began to wait, and then when it began to run.
+    since: float = field(default_factory=time.monotonic)
     result: Any = None
     error: BaseException | None = None
 
@@ -64,85 +66,110 @@ class Call:
             self.future.set_result(self.result)
 
 
+class Lanes:
+    """The calls that wait or run. The lanes take turns, and each keeps its own order."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.waiting: dict[Hashable, deque[Call]] = {}
+        self.running: list[Call] = []
+        self.most_writers = max(settings.WEB_THREADS - THREADS_FOR_READS, 1)
+
+    def add(self, call: Call) -> None:
+        with self.lock:
+            self.waiting.setdefault(call.lane, deque()).append(call)
+
+    def has_waiting(self) -> bool:
+        with self.lock:
+            return bool(self.waiting)
+
+    def start_next(self, after: Call | None = None) -> Call | None:
+        """Note that a call has ended, if one is given. Return the next call that may start now."""
+        with self.lock:
+            if after:
+                self.running.remove(after)
+
+            now = time.monotonic()
+            if sum(now - each.since < SLOW_CALL_SECONDS for each in self.running) >= CALLS_AT_ONCE:
+                return None
+
+            while (call := self.take_next()) and call.future.cancelled():
+                pass
+            if call:
+                call.since = now
+                self.running.append(call)
+            return call
+
+    def take_next(self) -> Call | None:
+        writers = [each.lane for each in self.running if each.lane is not None]
+
+        for lane, calls in self.waiting.items():
+            if lane is None or (
+                len(writers) < self.most_writers and writers.count(lane) < WRITERS_IN_A_LANE
+            ):
+                call = calls.popleft()
+                del self.waiting[lane]
+                if calls:
+                    self.waiting[lane] = calls
+                return call
+        return None
+
+    def take_overdue(self) -> list[Call]:
+        """Remove and return the writers that have waited as long as a writer may."""
+        overdue, cutoff = [], time.monotonic() - settings.WRITE_WAIT_SECONDS
+        with self.lock:
+            for lane, calls in list(self.waiting.items()):
+                while lane is not None and calls and calls[0].since < cutoff:
+                    overdue.append(calls.popleft())
+                if not calls:
+                    del self.waiting[lane]
+        return overdue
+
+
 class WebThreads:
     def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
-        self.loop = loop
+        self.loop, self.lanes = loop, Lanes()
         self.timer: asyncio.TimerHandle | None = None
-        self.waiting: deque[Call] = deque()
         self.finished: deque[Call] = deque()
-        # When each busy thread began its present call.
-        self.started_at: dict[ThreadPoolExecutor, float] = {}
-
-        self.writers = asyncio.Semaphore(max(settings.WEB_THREADS - THREADS_FOR_READS, 1))
-        self.lanes: WeakValueDictionary[Hashable, asyncio.Semaphore] = WeakValueDictionary()
 
         # The thread that finished last goes next, since its connection's caches are warm.
         self.idle = [thread_named(f"web-{number}") for number in range(settings.WEB_THREADS)]
 
-    @asynccontextmanager
-    async def turn_to_write(self, lane: Hashable) -> AsyncIterator[None]:
-        """Wait without a thread, and raise Busy if that takes as long as a writer may wait."""
-        async with AsyncExitStack() as turns:
-            try:
-                async with asyncio.timeout(settings.WRITE_WAIT_SECONDS):
-                    own = self.lanes.setdefault(lane, asyncio.Semaphore(WRITERS_IN_A_LANE))
-                    await turns.enter_async_context(own)
-                    await turns.enter_async_context(self.writers)
-            except TimeoutError:
-                raise Busy from None
-            yield
-
-    async def run(self, function: Callable[..., Result], *arguments: Any) -> Result:
-        call = Call(partial(function, *arguments), self.loop.create_future())
-        self.waiting.append(call)
+    def submit(self, function: Callable[[], Any], lane: Hashable) -> asyncio.Future[Any]:
+        call = Call(function, self.loop.create_future(), lane)
+        self.lanes.add(call)
         self.dispatch()
-        result: Result = await call.future
-        return result
+        return call.future
 
     def dispatch(self) -> None:
         """Hand back the results so far, and give waiting calls the threads that they may have."""
         while self.finished:
             self.finished.popleft().settle()
 
-        while self.idle and self.quick_calls() < CALLS_AT_ONCE and (call := self.next_call()):
+        while self.idle and (call := self.lanes.start_next()):
             thread = self.idle.pop()
-            self.started_at[thread] = time.monotonic()
             thread.submit(self.work, thread, call)
 
         # A thread that has just taken the last waiting call has left a result behind.
-        if self.waiting or self.finished:
-            self.dispatch_soon()
+        if self.lanes.has_waiting() or self.finished:
+            self.timer = self.timer or self.loop.call_later(GATHER_SECONDS, self.dispatch_on_time)
 
-    def dispatch_soon(self) -> None:
-        def on_time() -> None:
-            self.timer = None
-            self.dispatch()
-
-        self.timer = self.timer or self.loop.call_later(GATHER_SECONDS, on_time)
-
-    def quick_calls(self) -> int:
-        slow_if_before = time.monotonic() - SLOW_CALL_SECONDS
-        return sum(moment > slow_if_before for moment in list(self.started_at.values()))
-
-    def next_call(self) -> Call | None:
-        with suppress(IndexError):
-            while (call := self.waiting.popleft()).future.cancelled():
-                pass
-            return call
-        return None
+    def dispatch_on_time(self) -> None:
+        self.timer = None
+        for call in self.lanes.take_overdue():
+            call.error = Busy()
+            call.settle()
+        self.dispatch()
 
     def work(self, thread: ThreadPoolExecutor, call: Call | None) -> None:
         """Run calls one after another, without waking the event loop for each."""
         while call:
             call.run()
             self.finished.append(call)
-
-            self.started_at[thread] = time.monotonic()
-            call = self.next_call() if self.quick_calls() <= CALLS_AT_ONCE else None
+            call = self.lanes.start_next(after=call)
         self.loop.call_soon_threadsafe(self.retire, thread)
 
     def retire(self, thread: ThreadPoolExecutor) -> None:
-        del self.started_at[thread]
         self.idle.append(thread)
         self.dispatch()
 
@@ -155,13 +182,13 @@ def web_threads_of(loop: asyncio.AbstractEventLoop) -> WebThreads:
 async def run_in_pool(
     function: Callable[..., Result], *arguments: Any, lane: Hashable = None
 ) -> Result:
-    """Run a function in a web thread. One that may write must name its lane."""
-    threads = web_threads_of(asyncio.get_running_loop())
-    if lane is None:
-        return await threads.run(function, *arguments)
+    """Run a function in a web thread.
 
-    async with threads.turn_to_write(lane):
-        return await threads.run(function, *arguments)
+    One that may write must name its lane. It raises Busy if it gets no thread in time.
+    """
+    threads = web_threads_of(asyncio.get_running_loop())
+    result: Result = await threads.submit(partial(function, *arguments), lane)
+    return result
 
 
 async def run_with_database(

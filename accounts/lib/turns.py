@@ -4,7 +4,7 @@ import sqlite3
 import threading
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
 from django.conf import settings
@@ -12,6 +12,7 @@ from django.db import OperationalError, connection, transaction
 
 from accounts.errors import Busy
 from accounts.lib.locks import can_lock_parts, lock
+from accounts.lib.prepared.round_trips import Read, holding_writes
 from accounts.lib.tracing import note_lock
 
 LARGE_WRITE_SECONDS = 0.1
@@ -21,12 +22,22 @@ sqlite_turn = threading.Lock()
 
 
 @contextmanager
-def locked_transaction(organization_pk: int, part: str = "") -> Iterator[None]:
-    """Run a block in a transaction that holds the lock. Raise Busy if it is not free in time."""
+def locked_transaction(
+    organization_pk: int, part: str = "", reads: Callable[[], list[Read]] = list
+) -> Iterator[None]:
+    """Run a block in a transaction that holds the lock. Raise Busy if it is not free in time.
+
+    `reads` lists prepared queries that the block is likely to make, as `read_ahead` takes them.
+    """
     asked_at, held_since = time.perf_counter(), 0.0
     try:
-        with ExitStack() as afterwards, turn_in_this_process(), transaction.atomic():
-            lock(organization_pk, part)
+        with (
+            ExitStack() as afterwards,
+            turn_in_this_process(),
+            transaction.atomic(),
+            holding_writes(),
+        ):
+            lock(organization_pk, part, reads)
             held_since = time.perf_counter()
             yield
 

@@ -29,8 +29,7 @@ class RedactingLogger(Logger):  # type: ignore[misc]
 class Worker(UvicornWorker):  # type: ignore[misc]
     CONFIG_KWARGS = {
         "loop": "auto",
-        # httptools drops the body of a request that offers HTTP/2, as Java's client does.
-        "http": "h11",
+        "http": "config.server.protocol:GatheringProtocol",
         "h11_max_incomplete_event_size": 64 * 1024,
         "lifespan": "on",
         # Clients send only acknowledgements.

@@ -14,7 +14,7 @@ from accounts.actor import Actor
 from accounts.errors import Invalid, NotFound, quoted
 from accounts.ids import as_public_id
 from accounts.lib.background import nudge
-from accounts.lib.prepared import insert, insert_values, prepared
+from accounts.lib.prepared import insert, insert_values, new_row, prepared
 from accounts.models import EventFilter, InboxState, Member, Record
 from accounts.scopes import Scope
 from accounts.services.members import access_members, colleagues
@@ -156,7 +156,8 @@ def refuse_unreachable(targets: list[Member], recipients: list[Recipient]) -> No
 
 
 def new_event(actor: Actor, kind: str, project: Record | None) -> Event:
-    return Event(
+    return new_row(
+        Event,
         organization=actor.organization,
         project_pk=project.pk if project else None,
         project_public_id=project.public_id if project else "",

@@ -94,6 +94,9 @@ class Task(Record):
     import_title_digest = models.CharField(max_length=32, blank=True)
     description = models.TextField(blank=True)
 
+    # `create_task` notes here an open task with the same title, which may mean a repeated call.
+    twin: "Task | None" = None
+
     objects = TaskQuerySet.as_manager()
 
     class Meta:

@@ -59,6 +59,9 @@ def html_tag_predicate(text: str) -> Callable[[str], bool]:
 
 def without_tags(text: str) -> str:
     """Remove HTML tags, but keep code and unknown tags: `List<String>` keeps its `<String>`."""
+    if "<" not in text:
+        return text
+
     is_html_tag = html_tag_predicate(text)
 
     def replacement(match: re.Match[str]) -> str:

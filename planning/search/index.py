@@ -11,7 +11,7 @@ from django.db import connection
 from django.db.models import Q
 from django.db.models.expressions import RawSQL
 
-from accounts.lib.prepared import BATCH_SIZE
+from accounts.lib.prepared import BATCH_SIZE, new_row
 from planning.models import SearchEntry, Task
 from planning.richtext.reading import searchable_text
 from planning.search.terms import TERMS_BYTES, terms_of, words_with_stems
@@ -48,7 +48,7 @@ DESCRIPTIONS_KEPT = 64
 
 def entry_of_texts(title: str, description: str, labels: Iterable[str] = ()) -> SearchEntry:
     body = " ".join([searchable_text(description), *labels])
-    return SearchEntry(title_terms=terms_of(title), body_terms=terms_of(body))
+    return new_row(SearchEntry, title_terms=terms_of(title), body_terms=terms_of(body))
 
 
 def entry_for(task: Task) -> SearchEntry:

@@ -5,12 +5,21 @@ import time
 from datetime import UTC, date, datetime, timedelta
 
 import pytest
+from django.apps import apps
 from django.db import NotSupportedError, OperationalError, connection, transaction
 from django.db.models import Case, Exists, F, Model, Q, Value, When
 from django.db.models.functions import Lower, Now
 from django.utils import timezone
 
-from accounts.lib.prepared import BATCH_SIZE, as_value, insert, insert_values, prepared, update
+from accounts.lib.prepared import (
+    BATCH_SIZE,
+    as_value,
+    insert,
+    insert_values,
+    new_row,
+    prepared,
+    update,
+)
 from accounts.lib.prepared.cursors import cursor_for
 from accounts.models import Member, Organization
 from notifications.models import Delivery, Event
@@ -276,7 +285,7 @@ def test_writes_let_a_field_set_itself(team, clock, monkeypatch):
 
 def test_writes_refuse_what_they_would_not_convert(team):
     team.organization.name = F("public_id")
-    with pytest.raises(TypeError, match=r"update\(\) cannot store the expression"):
+    with pytest.raises(TypeError, match="cannot store the expression"):
         update(team.organization, "name")
 
     with pytest.raises(TypeError, match="Delivery has no column member"):
@@ -363,3 +372,26 @@ def test_a_lost_connection_is_an_operational_error(transactional_db):
 
     connection.close_if_unusable_or_obsolete()
     assert selected("SELECT %s", 1) == [(1,)]
+
+
+@pytest.mark.parametrize("model", apps.get_models(), ids=lambda model: model._meta.label)
+def test_a_new_row_is_as_the_model_makes_it(model):
+    own, others = new_row(model), [model(), model()]
+    usual, again = map(in_full, others)
+    assert in_full(own).keys() == usual.keys()
+
+    for name, value in usual.items():
+        if isinstance(value, (list, dict)):
+            assert vars(own)[name] is not vars(new_row(model))[name]
+        if value == again[name] and not isinstance(value, datetime):
+            assert vars(own)[name] == value
+        else:
+            assert type(vars(own)[name]) is type(value)
+
+
+def test_a_new_row_takes_relatives_and_refuses_other_names(team):
+    task = new_row(Task, organization=team.organization, creator_id=team.owner.pk)
+    assert (task.organization_id, task.creator) == (team.organization.pk, team.owner)
+
+    with pytest.raises(TypeError, match="no field colour"):
+        new_row(Task, colour="red")

@@ -3,7 +3,8 @@ import threading
 
 import pytest
 
-from accounts.lib.threads import CALLS_AT_ONCE, run_in_pool
+from accounts.errors import Busy
+from accounts.lib.threads import CALLS_AT_ONCE, WRITERS_IN_A_LANE, run_in_pool
 
 
 @pytest.fixture
@@ -92,3 +93,36 @@ def test_a_call_whose_caller_left_before_its_turn_is_not_run(settings, may_finis
 
     run(leave_while_waiting())
     assert made == ["stayed"]
+
+
+def test_lanes_take_turns(settings, may_finish):
+    settings.WEB_THREADS, made = 1, []
+
+    async def queue_up():
+        calls = [run_in_pool(may_finish.wait)]
+        calls += [run_in_pool(made.append, f"write {n}", lane="busy") for n in range(3)]
+        calls += [run_in_pool(made.append, "other", lane="quiet"), run_in_pool(made.append, "read")]
+        everything = asyncio.gather(*calls)
+        await asyncio.sleep(0)
+        may_finish.set()
+        await everything
+
+    run(queue_up())
+    assert made == ["write 0", "other", "read", "write 1", "write 2"]
+
+
+def test_the_writers_of_a_lane_leave_threads_to_others_and_give_up_in_time(settings, may_finish):
+    settings.WRITE_WAIT_SECONDS = 0.3
+
+    async def crowd():
+        stuck = [
+            asyncio.create_task(run_in_pool(may_finish.wait, lane="busy"))
+            for _ in range(settings.WEB_THREADS)
+        ]
+        await asyncio.sleep(0)
+        others = await run_in_pool(abs, -1), await run_in_pool(abs, -2, lane="quiet")
+        return others, await asyncio.gather(*stuck[WRITERS_IN_A_LANE:], return_exceptions=True)
+
+    others, overdue = run(crowd())
+    assert others == (1, 2)
+    assert {type(each) for each in overdue} == {Busy}

@@ -7,7 +7,17 @@ its results with the ORM's. It sends no model signal and calls no model's `save`
 
 from accounts.lib.prepared.arguments import as_value
 from accounts.lib.prepared.batches import update_many
+from accounts.lib.prepared.instances import new_row
 from accounts.lib.prepared.queries import prepared
 from accounts.lib.prepared.writes import BATCH_SIZE, insert, insert_values, update
 
-__all__ = ["BATCH_SIZE", "as_value", "insert", "insert_values", "prepared", "update", "update_many"]
+__all__ = [
+    "BATCH_SIZE",
+    "as_value",
+    "insert",
+    "insert_values",
+    "new_row",
+    "prepared",
+    "update",
+    "update_many",
+]

@@ -112,12 +112,16 @@ def saved(rows: Sequence[Any], field: Any, *, is_new: bool) -> list[Any]:
         values = list(map(attrgetter(field.attname), rows))
 
     if field.is_relation and None in values:
-        # A relative may have been saved after it was assigned.
         for place, row in enumerate(rows):
             if values[place] is None and row._state.fields_cache.get(field.name) is not None:
-                row._prepare_related_fields_for_save("save", [field])
-                values[place] = getattr(row, field.attname)
+                values[place] = key_of_relative(row, field)
     return values
+
+
+def key_of_relative(row: Any, field: Any) -> Any:
+    """Return the key of a relative that had none when it was assigned. It must be saved by now."""
+    row._prepare_related_fields_for_save("save", [field])
+    return getattr(row, field.attname)
 
 
 @cache

@@ -1,12 +1,15 @@
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import cache
 from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS
 from django.db.models import Model
 from django.db.models.base import ModelState
 
 from accounts.lib.prepared.arguments import CannotPrepare
+
+Row = TypeVar("Row", bound=Model)
 
 
 class RowLayout:
@@ -51,3 +54,39 @@ class RowLayout:
                 layout.klass_info["remote_setter"](relative, instance)
 
         return instance
+
+
+def new_row(model: type[Row], /, **values: Any) -> Row:
+    """Make an unsaved row as `model(**values)` does, in a fraction of the time."""
+    row, defaults = model.__new__(model), defaults_of(model)
+    row.__dict__ = defaults.constant.copy()
+    row._state = ModelState()
+
+    for name, make in defaults.made_anew:
+        if name not in values:
+            row.__dict__[name] = make()
+    for name, value in values.items():
+        if name not in defaults.names:
+            raise TypeError(f"{model.__name__} has no field {name}.")
+        setattr(row, name, value)
+    return row
+
+
+class Defaults(NamedTuple):
+    names: set[str]
+    constant: dict[str, Any]
+    made_anew: list[tuple[str, Callable[[], Any]]]
+
+
+@cache
+def defaults_of(model: type[Model]) -> Defaults:
+    fields: list[Any] = [each for each in model._meta.concrete_fields if not each.generated]
+    return Defaults(
+        {name for field in fields for name in (field.name, field.attname)},
+        {f.attname: f.get_default() for f in fields if not is_made_anew(f)},
+        [(f.attname, f.get_default) for f in fields if is_made_anew(f)],
+    )
+
+
+def is_made_anew(field: Any) -> bool:
+    return bool(field.has_default() and callable(field.default))

@@ -1,12 +1,12 @@
-"""Run a statement with one call into libpq.
+"""Run one statement, or several, with one call into libpq.
 
-A cursor of psycopg makes several, and gives up the GIL in each. With other threads waiting for the
-GIL, that costs more than the statement itself.
+A cursor of psycopg makes many calls, and gives up the GIL in each. With other threads waiting for
+the GIL, that costs more than the statement itself. The same is true of libpq's pipeline mode.
 """
 
 from functools import lru_cache
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
 import psycopg
 from psycopg import pq
@@ -15,22 +15,40 @@ from psycopg.errors import error_from_result
 from psycopg.pq.abc import PGresult
 
 PLANS_KEPT = 200
+MOST_HELD = 50
 SUCCESSES = (pq.ExecStatus.TUPLES_OK, pq.ExecStatus.COMMAND_OK)
+
+
+class Command(NamedTuple):
+    # The SQL and the types of its parameters.
+    plan: tuple[bytes, Any]
+    parameters: Any = None
+
+
+BEGIN, COMMIT = Command((b"BEGIN", None)), Command((b"COMMIT", None))
 
 
 class DirectCursor:
     """One connection's cursor for recurring statements, whose plans PostgreSQL keeps."""
 
+    takes_held_writes = True
+
     def __init__(self, driver: psycopg.Connection[Any]) -> None:
-        self.driver = driver
+        self.driver, self.link = driver, driver.pgconn
+        self.escaping = pq.Escaping(self.link)
         self.rows: list[Any] = []
         self.rowcount = 0
         # Django's log of queries reads this.
         self._query = SimpleNamespace(query=b"")
 
-        # The name of each kept plan, by its SQL and the types of its parameters.
-        self.names: dict[tuple[bytes, Any], bytes] = {}
+        self.plan_names: dict[tuple[bytes, Any], bytes] = {}
         self.plans_made = 0
+
+        # These four serve round_trips.py.
+        self.holding = HoldingCursor(self)
+        self.holds_at_depth: int | None = None
+        self.held: list[Command] = []
+        self.answers: dict[str, tuple[list[Any], list[Any]]] = {}
 
         # Django's slower loader of moments only sets the time zone, which the connection has.
         context = driver.cursor()
@@ -40,38 +58,82 @@ class DirectCursor:
         self.transformer = Transformer(context)
 
     def execute(self, sql: str, values: list[Any]) -> None:
-        link, transformer = self.driver.pgconn, self.transformer
-        command = self._query.query = with_numbered_places(sql)
-        parameters: Any = transformer.dump_sequence(values, [PyFormat.AUTO] * len(values))
-        types, formats = transformer.types, transformer.formats
+        self._query.query = with_numbered_places(sql)
+        if (rows := self.take_answer(sql, values)) is not None:
+            self.rows, self.rowcount = rows, len(rows)
+            return
 
-        if not self.driver.autocommit and link.transaction_status == pq.TransactionStatus.IDLE:
-            self.check(link.exec_(b"BEGIN"))
-
-        if self.driver.prepare_threshold is None:
-            result = self.check(link.exec_params(command, parameters, types, formats))
-        else:
-            # A plan that fails is forgotten, since a migration may have outdated it.
-            name = self.names.pop((command, types), None) or self.prepare(command, types)
-            result = self.check(link.exec_prepared(name, parameters, formats))
-            self.names[command, types] = name
-
-        transformer.set_pgresult(result)
-        self.rows = transformer.load_rows(0, result.ntuples, tuple)
-        self.rowcount = result.command_tuples or 0
+        result = self.send(self.command(sql, values))
+        self.rows, self.rowcount = self.rows_of(result), result.command_tuples or 0
 
     def fetchall(self) -> list[Any]:
         rows, self.rows = self.rows, []
         return rows
 
-    def prepare(self, command: bytes, types: Any) -> bytes:
-        if self.plans_made == PLANS_KEPT:
-            self.check(self.driver.pgconn.exec_(b"DEALLOCATE ALL"))
-            self.names, self.plans_made = {}, 0
+    def take_answer(self, sql: str, values: list[Any]) -> list[Any] | None:
+        """Return the rows of a query that was read ahead, and forget them."""
+        asked_with, rows = self.answers.pop(sql, (None, None))
+        return rows if asked_with == values else None
 
+    def rows_of(self, result: PGresult) -> list[Any]:
+        self.transformer.set_pgresult(result)
+        return self.transformer.load_rows(0, result.ntuples, tuple)
+
+    def commit(self) -> None:
+        # PostgreSQL would roll back without an error.
+        if self.link.transaction_status == pq.TransactionStatus.INERROR:
+            raise psycopg.InternalError("An earlier statement of this transaction has failed.")
+        self.send(COMMIT)
+
+    def command(self, sql: str, values: list[Any]) -> Command:
+        parameters = self.transformer.dump_sequence(values, [PyFormat.TEXT] * len(values))
+        return Command((with_numbered_places(sql), self.transformer.types), parameters)
+
+    def send(self, *asked: Command) -> PGresult:
+        """Run the held commands and then these, until one fails. Return the last one's result."""
+        commands, self.held = [*self.held, *asked], []
+        if not self.driver.autocommit and self.link.transaction_status == pq.TransactionStatus.IDLE:
+            commands.insert(0, BEGIN)
+
+        if self.driver.prepare_threshold is not None:
+            return self.run_planned(commands)
+
+        for (sql, types), parameters in commands:
+            result = self.check(self.link.exec_params(sql, parameters, types))
+        return result
+
+    def run_planned(self, commands: list[Command]) -> PGresult:
+        names = self.plans_for(commands)
+        if len(commands) == 1:
+            result = self.link.exec_prepared(names[0], commands[0].parameters)
+        else:
+            result = self.link.exec_(b";".join(map(self.as_call, names, commands)))
+
+        if result.status not in SUCCESSES:
+            # A migration may have outdated a plan.
+            for command in commands:
+                self.plan_names.pop(command.plan, None)
+        return self.check(result)
+
+    def as_call(self, name: bytes, command: Command) -> bytes:
+        if not command.parameters:
+            return b"EXECUTE " + name
+        quote = self.escaping.escape_literal
+        literals = [b"NULL" if each is None else quote(each) for each in command.parameters]
+        return b"EXECUTE %s(%s)" % (name, b",".join(literals))
+
+    def plans_for(self, commands: list[Command]) -> list[bytes]:
+        missing = {each.plan for each in commands if each.plan not in self.plan_names}
+        if self.plans_made + len(missing) > PLANS_KEPT:
+            self.check(self.link.exec_(b"DEALLOCATE ALL"))
+            self.plan_names, self.plans_made = {}, 0
+        return [self.plan_names.get(each.plan) or self.prepare(each.plan) for each in commands]
+
+    def prepare(self, plan: tuple[bytes, Any]) -> bytes:
         self.plans_made += 1
         name = b"driftline_%d" % self.plans_made
-        self.check(self.driver.pgconn.prepare(name, command, types))
+        self.check(self.link.prepare(name, *plan))
+        self.plan_names[plan] = name
         return name
 
     def check(self, result: PGresult) -> PGresult:
@@ -82,7 +144,27 @@ class DirectCursor:
         raise error_from_result(result)
 
 
-@lru_cache(PLANS_KEPT)
+class HoldingCursor:
+    """This keeps a statement, whose result nobody reads, for the connection's next round trip."""
+
+    takes_held_writes = True
+    rowcount = 1
+
+    def __init__(self, direct: DirectCursor) -> None:
+        self.direct, self._query = direct, direct._query
+
+    def execute(self, sql: str, values: list[Any]) -> None:
+        self._query.query = with_numbered_places(sql)
+        if sql.startswith("UPDATE"):
+            # Only PostgreSQL can notice a missing row before the commit that follows at once.
+            sql = f"WITH updated AS ({sql} RETURNING 1) SELECT 1 / count(*) FROM updated"
+
+        self.direct.held.append(self.direct.command(sql, values))
+        if len(self.direct.held) >= MOST_HELD:
+            self.direct.send()
+
+
+@lru_cache(2 * PLANS_KEPT)
 def with_numbered_places(sql: str) -> bytes:
     places = sql.replace("%%", "").count("%s")
     return (sql % tuple(f"${number + 1}" for number in range(places))).encode()

@@ -1,14 +1,21 @@
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from operator import itemgetter
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, DatabaseError, connections, models
 from django.db.models.sql import InsertQuery, UpdateQuery
 
 from accounts.lib.prepared.arguments import Placeholder
-from accounts.lib.prepared.batches import insert_many, plain_types_of, statements_for
+from accounts.lib.prepared.batches import (
+    insert_many,
+    key_of_relative,
+    plain_types_of,
+    sets_itself,
+    statements_for,
+)
 from accounts.lib.prepared.cursors import cursor_for
+from accounts.lib.prepared.round_trips import take_pk_read_ahead
 
 Saved = TypeVar("Saved", bound=models.Model)
 
@@ -17,29 +24,44 @@ BATCH_SIZE = 500
 FEW_ROWS = 200
 
 
-def execute(sql: str, row: Any, fields: list[Any], *, is_new: bool) -> Any:
-    """Run the statement with the row's values for these fields, and return the cursor."""
-    connection = connections[DEFAULT_DB_ALIAS]
-    row._prepare_related_fields_for_save(
-        "insert" if is_new else "update", None if is_new else fields
-    )
+class Column(NamedTuple):
+    field: Any
+    plain_types: set[type | None]
+    sets_itself: bool
 
-    values = []
-    for field in fields:
-        value = field.pre_save(row, is_new)
-        if type(value) in plain_types_of(field):
-            values.append(value)
-            continue
-        if hasattr(value, "resolve_expression"):
-            raise TypeError(
-                f"{'insert' if is_new else 'update'}() cannot store the expression in {field}, "
-                "because its SQL is fixed. Use save()."
-            )
-        values.append(field.get_db_prep_save(value, connection))
 
-    cursor = cursor_for(connection)
-    cursor.execute(sql, values)
+class Write(NamedTuple):
+    sql: str
+    given: list[Column]  # in the order of the parameters
+    returned: list[Any]  # the fields that the database fills in
+
+
+def columns_of(fields: Iterable[Any]) -> list[Column]:
+    return [Column(field, plain_types_of(field), sets_itself(field)) for field in fields]
+
+
+def execute(connection: Any, write: Write, row: Any, *, is_new: bool) -> Any:
+    """Run the statement with the row's values, and return the cursor."""
+    values, relatives = [], row._state.fields_cache
+
+    for field, plain_types, is_set_by_itself in write.given:
+        value = field.pre_save(row, is_new) if is_set_by_itself else getattr(row, field.attname)
+        if value is None and relatives.get(field.name) is not None:
+            value = key_of_relative(row, field)
+        values.append(value if type(value) in plain_types else stored(value, field, connection))
+
+    cursor = cursor_for(connection, may_hold=not write.returned)
+    cursor.execute(write.sql, values)
     return cursor
+
+
+def stored(value: Any, field: Any, connection: Any) -> Any:
+    if hasattr(value, "resolve_expression"):
+        raise TypeError(
+            f"A compiled statement cannot store the expression in {field}, because its SQL is "
+            "fixed. Use save()."
+        )
+    return field.get_db_prep_save(value, connection)
 
 
 def insert(rows: Sequence[Saved]) -> None:
@@ -47,7 +69,10 @@ def insert(rows: Sequence[Saved]) -> None:
     if not rows:
         return
 
-    row, model = rows[0], type(rows[0])
+    row, model, connection = rows[0], type(rows[0]), connections[DEFAULT_DB_ALIAS]
+    # Taken even if it is not used, so that no later row gets a lower key than these.
+    pk = take_pk_read_ahead(connection, model)
+
     is_numbered = model._meta.auto_field and any(each.pk is not None for each in rows)
     if is_numbered or not has_fixed_insert(model):
         model._default_manager.bulk_create(rows, BATCH_SIZE)
@@ -56,11 +81,14 @@ def insert(rows: Sequence[Saved]) -> None:
         insert_many(rows)
         return
 
-    sql, given, returned = insert_statement(model)
-    cursor = execute(sql, row, given, is_new=True)
+    if pk:
+        row.pk = pk
+    write = insert_statement(model, has_pk=bool(pk))
+    cursor = execute(connection, write, row, is_new=True)
 
-    for field, value in zip(returned, cursor.fetchall()[0] if returned else [], strict=True):
-        setattr(row, field.attname, value)
+    if write.returned:
+        for field, value in zip(write.returned, cursor.fetchall()[0], strict=True):
+            setattr(row, field.attname, value)
     row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
 
 
@@ -73,24 +101,35 @@ def insert_values(model: type[models.Model], rows: Sequence[dict[str, Any]]) -> 
     if not rows:
         return
 
-    connection = connections[DEFAULT_DB_ALIAS]
-    one_row_sql, fields, _ = insert_statement(model)
-    into = one_row_sql.partition(" VALUES ")[0]
+    connection, write = connections[DEFAULT_DB_ALIAS], insert_statement(model)
+    fields = [column.field for column in write.given]
+    into = write.sql.partition(" VALUES ")[0]
 
     if unknown := rows[0].keys() - {field.attname for field in fields}:
         raise TypeError(f"{model.__name__} has no column {', '.join(sorted(unknown))}.")
-    defaults = {each: each.get_default() for each in fields if each.attname not in rows[0]}
+    defaults = {each.attname: each.get_default() for each in fields if each.attname not in rows[0]}
+
+    if len(rows) == 1:
+        row = defaults | rows[0]
+        values = [
+            value
+            if type(value := row[field.attname]) in plain
+            else stored(value, field, connection)
+            for field, plain, _ in write.given
+        ]
+        cursor_for(connection, may_hold=True).execute(write.sql.partition(" RETURNING ")[0], values)
+        return
 
     def values_of(batch: Sequence[Any], field: Any) -> list[Any]:
-        if field in defaults:
-            return [defaults[field]] * len(batch)
+        if field.attname in defaults:
+            return [defaults[field.attname]] * len(batch)
         return list(map(itemgetter(field.attname), batch))
 
     for batch, places, values in statements_for(rows, fields, values_of):
-        sql = f"{into} VALUES {places}"
         # PostgreSQL keeps the plans of the small statements, which are the ones that recur.
-        cursor = cursor_for(connection) if len(batch) <= FEW_ROWS else connection.cursor()
-        cursor.execute(sql, values)
+        is_small = len(batch) <= FEW_ROWS
+        cursor = cursor_for(connection, may_hold=True) if is_small else connection.cursor()
+        cursor.execute(f"{into} VALUES {places}", values)
 
 
 def update(row: models.Model, *names: str) -> None:
@@ -98,8 +137,8 @@ def update(row: models.Model, *names: str) -> None:
     if not names:
         return
 
-    sql, fields = update_statement(type(row), frozenset(names))
-    if not execute(sql, row, fields, is_new=False).rowcount:
+    write = update_statement(type(row), frozenset(names))
+    if not execute(connections[DEFAULT_DB_ALIAS], write, row, is_new=False).rowcount:
         raise DatabaseError(f"There is no row of {row!r} to update.")
 
 
@@ -112,16 +151,16 @@ def holds_integers(field: Any) -> bool:
 @cache
 def has_fixed_insert(model: type[models.Model]) -> bool:
     """Return True if the database fills in only integers, and none that a row may also give."""
-    _, _, returned = insert_statement(model)
+    returned = insert_statement(model).returned
     return all(holds_integers(field) and not field.has_db_default() for field in returned)
 
 
 @cache
-def insert_statement(model: type[models.Model]) -> tuple[str, list[Any], list[Any]]:
-    """Return the SQL, the fields that it takes, and the fields that the database fills in."""
+def insert_statement(model: type[models.Model], *, has_pk: bool = False) -> Write:
+    """With `has_pk` the statement returns nothing, and a generated field loads when it is read."""
     options: Any = model._meta
-    returned = options.db_returning_fields
-    given = [field for field in options.concrete_fields if field not in returned]
+    returned = [] if has_pk else options.db_returning_fields
+    given = [f for f in options.concrete_fields if f not in returned and not f.generated]
 
     query = InsertQuery(model)
     query.insert_values(given, [model()])
@@ -129,12 +168,11 @@ def insert_statement(model: type[models.Model]) -> tuple[str, list[Any], list[An
     compiler.returning_fields = returned
 
     [(sql, _)] = compiler.as_sql()
-    return sql, given, returned
+    return Write(sql, columns_of(given), returned)
 
 
 @cache
-def update_statement(model: type[models.Model], names: frozenset[str]) -> tuple[str, list[Any]]:
-    """Return the SQL and the fields that it takes, in the order of its parameters."""
+def update_statement(model: type[models.Model], names: frozenset[str]) -> Write:
     fields: list[Any] = [model._meta.pk, *map(model._meta.get_field, names)]
     pk, *new_values = (Placeholder(position) for position in range(len(fields)))
 
@@ -142,4 +180,4 @@ def update_statement(model: type[models.Model], names: frozenset[str]) -> tuple[
     query.add_update_values(dict(zip(names, new_values, strict=True)))
 
     sql, positions = query.get_compiler(DEFAULT_DB_ALIAS).as_sql()
-    return sql, [fields[position] for position in positions]
+    return Write(sql, columns_of(fields[position] for position in positions), [])

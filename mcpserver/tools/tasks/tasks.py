@@ -72,7 +72,7 @@ def create_task(call: Call, task: Task) -> str:
         url_line(call.actor, task),
     ]
 
-    if call.actor.can(Scope.VIEW_TASKS) and (twin := tasks.open_task_with_same_title(task)):
+    if call.actor.can(Scope.VIEW_TASKS) and (twin := task.twin):
         lines.append(
             f"{twin.key} ({twin.status}) has the same title. If this repeats it, delete one."
         )

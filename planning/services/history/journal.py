@@ -12,7 +12,8 @@ from django.db.models.functions import Greatest
 from django.utils import timezone
 
 from accounts.actor import Actor
-from accounts.lib.prepared import insert, insert_values
+from accounts.lib.prepared import insert, insert_values, new_row
+from accounts.lib.prepared.round_trips import Read, next_pk_of
 from accounts.lib.turns import locked_transaction
 from accounts.scopes import Scope
 from notifications.models import EventPriority, EventType
@@ -39,7 +40,7 @@ from planning.services.history.rows import TABLES, RowEdit
 from planning.services.projects.auditing import audit_changes
 from planning.services.tracing.failing import flag_failing
 from planning.services.work import guards, limits, ready_events
-from planning.services.work.standing import Standing, standing_of
+from planning.services.work.standing import Standing, flags_of, standing_of
 from planning.services.work.waking import wake_claims_for
 
 # A change of these kinds is dropped if it turns out to have written nothing.
@@ -199,10 +200,11 @@ def begin_keyed_write() -> None:
 
 
 @contextmanager
-def writing(actor: Actor) -> Iterator[Journal]:
+def writing(actor: Actor, reads: Callable[[], list[Read]] = list) -> Iterator[Journal]:
     """Run a write as one transaction and one change set. A nested block joins the outer one.
 
-    Look things up inside the block, where no other writer can change them.
+    Look things up inside the block, where no other writer can change them. `reads` may list the
+    first of those lookups, which PostgreSQL then makes in the same round trip as the lock.
 
     Writes take turns within an organization, or as `locking.py` says within a project. That is
     what keeps keys distinct and blocks free of cycles.
@@ -210,7 +212,11 @@ def writing(actor: Actor) -> Iterator[Journal]:
     begin_keyed_write()
     outer, part = open_journal.get(), locking.locked_prefix.get()
 
-    with transaction.atomic() if outer else locked_transaction(actor.organization.pk, part):
+    def first_reads() -> list[Read]:
+        return [flags_of.sql(actor.member.pk), next_pk_of(ChangeSet), *reads()]
+
+    organization_pk = actor.organization.pk
+    with transaction.atomic() if outer else locked_transaction(organization_pk, part, first_reads):
         journal = Journal(actor, outer.standing if outer else standing_of(actor))
         reset_token = open_journal.set(journal)
         try:
@@ -284,7 +290,7 @@ def may_change_failing(task: Task, part: RowEdit) -> bool:
 
 
 def store_change_set(actor: Actor, changes: list[Recorder]) -> ChangeSet:
-    change_set = ChangeSet(organization=actor.organization, **authorship_of(actor))
+    change_set = new_row(ChangeSet, organization=actor.organization, **authorship_of(actor))
     insert([change_set])
     if (watched := stored_change_sets.get()) is not None:
         watched.append(change_set)

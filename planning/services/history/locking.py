@@ -56,14 +56,16 @@ def likely_prefix(actor: Actor, task_id: str, project_slug: str) -> str:
     if task_id:
         return (as_task_key(task_id) or "").partition("-")[0]
     with suppress(Project.DoesNotExist):
-        return prefix_of(actor.organization.public_id, project_slug) if project_slug else ""
+        return (
+            known_project(actor.organization.public_id, project_slug).prefix if project_slug else ""
+        )
     return ""
 
 
 @lru_cache(1_000)
-def prefix_of(organization_id: str, slug: str) -> str:
-    """A project's slug and prefix never change."""
-    return Project.objects.get(organization__public_id=organization_id, slug=slug).prefix
+def known_project(organization_id: str, slug: str) -> Project:
+    """Return only a project's primary key and prefix. Those and its slug never change."""
+    return Project.objects.only("prefix").get(organization__public_id=organization_id, slug=slug)
 
 
 def require_whole_organization() -> None:

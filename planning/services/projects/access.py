@@ -1,5 +1,7 @@
 """Finding the projects that an actor names. A missing one and a hidden one look alike."""
 
+from functools import lru_cache
+from operator import attrgetter
 from typing import Any
 
 from django.db.models import Q, QuerySet
@@ -9,6 +11,7 @@ from accounts.actor import Actor
 from accounts.errors import Invalid, NotFound, did_you_mean, quoted, some_of
 from accounts.ids import as_public_id
 from accounts.lib.prepared import prepared
+from accounts.lib.prepared.round_trips import Read
 from accounts.models import Member
 from accounts.services.members import access_member
 from planning.models import Project
@@ -30,16 +33,25 @@ def visible_projects(actor: Actor) -> QuerySet[Project]:
 @prepared
 def projects_named(slug: str, public_id: str, *visibility: Any) -> QuerySet[Project]:
     projects = projects_visible_with(MemberVisibility(*visibility))
-    return projects.filter(Q(slug=slug) | Q(public_id=public_id)).order_by("pk")
+    return projects.filter(Q(slug=slug) | Q(public_id=public_id))
+
+
+@lru_cache(256)
+def slug_and_id_in(reference: str) -> tuple[str, str]:
+    return slugify(reference.replace("_", "-")), as_public_id(reference) or ""
+
+
+def read_of_project(actor: Actor, reference: str) -> Read:
+    """Return the query that `access_project` makes, for a write that reads ahead."""
+    return projects_named.sql(*slug_and_id_in(reference), *visibility_for(actor.member))
 
 
 def access_project(actor: Actor, reference: str) -> Project:
     """Find a project by its slug or its id."""
-    slug = slugify(reference.replace("_", "-"))
+    slug, public_id = slug_and_id_in(reference)
+    named = projects_named(slug, public_id, *visibility_for(actor.member))
 
-    for project in projects_named(
-        slug, as_public_id(reference) or "", *visibility_for(actor.member)
-    ):
+    for project in sorted(named, key=attrgetter("pk")):
         if actor.sees_all_its_projects or project.pk in actor.project_ids:
             return project
 

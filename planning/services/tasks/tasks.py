@@ -10,19 +10,22 @@ from django.utils import timezone
 
 from accounts.actor import Actor
 from accounts.errors import Invalid, Refusal, quoted
-from accounts.lib.prepared import as_value, insert, prepared, update
+from accounts.lib.prepared import as_value, insert, new_row, prepared, update
+from accounts.lib.prepared.round_trips import Read, next_pk_of
 from accounts.models import Member
 from accounts.scopes import Scope
-from notifications.models import EventType
+from notifications.models import Event, EventType
+from notifications.services.publishing import audience_of
 from planning.keys import task_key
 from planning.models import ChangeKind, Claim, Initiative, Project, RunOutcome, Status, Task
 from planning.refusals import Code
 from planning.search.index import entry_of_texts, index_edit, terms_of_description
 from planning.services.history.conflicts import BasedOn, check_unchanged, check_version
 from planning.services.history.journal import writing
+from planning.services.history.locking import known_project, locked_prefix
 from planning.services.history.recording import Recorder, Values
 from planning.services.projects import projects
-from planning.services.projects.access import access_assignee, access_project
+from planning.services.projects.access import access_assignee, access_project, read_of_project
 from planning.services.projects.readable import name_for
 from planning.services.specs.access import access_initiative, access_requirements
 from planning.services.tasks import links, subtasks
@@ -85,7 +88,7 @@ def create_task(
             access_requirements(actor, requirement_ids, access_project(actor, project_slug))
         )
 
-    with writing(actor) as journal:
+    with writing(actor, lambda: reads_of_new_task(actor, project_slug, title)) as journal:
         project = access_project(actor, project_slug)
         # Looked up first, so that the new task cannot be named as its own blocker.
         blockers = {access_task(actor, reference) for reference in blocked_by or []}
@@ -93,7 +96,8 @@ def create_task(
         project.last_task_number += 1
         update(project, "last_task_number")
 
-        task = Task(
+        task = new_row(
+            Task,
             organization=actor.organization,
             project=project,
             key=task_key(project.prefix, project.last_task_number),
@@ -103,6 +107,7 @@ def create_task(
             creator=actor.member,
             **resolve(actor, project, details),
         )
+        task.twin = open_task_titled.first(project.pk, title)
         if "initiative_id" not in details and task.parent:
             task.initiative = task.parent.initiative
         if "initiative_id" not in details and (section_ids := details.get("spec_section_ids")):
@@ -132,17 +137,20 @@ def create_task(
     return task
 
 
-def open_task_with_same_title(task: Task) -> Task | None:
-    """Find another open task with the same title, which may mean that a call was repeated."""
-    titled_alike = open_tasks_titled(task.project_id, task.title)
-    return next((each for each in titled_alike if each != task), None)
+def reads_of_new_task(actor: Actor, project_slug: str, title: str) -> list[Read]:
+    """List all that a plain new task needs from the database before its rows are written."""
+    reads = [read_of_project(actor, project_slug), next_pk_of(Task), next_pk_of(Event)]
+    if locked_prefix.get():
+        project_pk = known_project(actor.organization.public_id, project_slug).pk
+        reads += [audience_of.sql(project_pk), open_task_titled.sql(project_pk, title)]
+    return reads
 
 
 @prepared
-def open_tasks_titled(project_pk: int, title: str) -> QuerySet[Task]:
+def open_task_titled(project_pk: int, title: str) -> QuerySet[Task]:
     tasks = Task.objects.live().filter(project_id=project_pk).exclude(status=Status.DONE)
     alike = tasks.alias(folded=Lower("title")).filter(folded=Lower(as_value(title)))
-    return alike.only("key", "status").order_by("pk")[:2]
+    return alike.only("key", "status").order_by("pk")[:1]
 
 
 def update_task(

@@ -1,0 +1,95 @@
+"""Making a transaction on PostgreSQL in as few as two round trips: one reads, and one writes.
+
+At each round trip another thread takes the GIL, while the transaction holds its lock. Nothing here
+has any effect on SQLite.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache, lru_cache
+from typing import Any
+
+from django.db import DEFAULT_DB_ALIAS, connections, models
+
+from accounts.lib.prepared.cursors import direct_cursor_of, send_held, send_held_first
+
+# SQL and its parameters, as `prepared.sql` gives them.
+Read = tuple[str, list[Any]]
+
+MARK = "starts_a_read"
+
+
+@contextmanager
+def holding_writes() -> Iterator[None]:
+    """Send this package's writes along with the next query, or else with the commit.
+
+    This must come first in an atomic block, and last to its end. A write's error is raised by the
+    statement that it goes with, so a write inside a further savepoint is not held.
+    """
+    connection: Any = connections[DEFAULT_DB_ALIAS]
+    if connection.vendor != "postgresql":
+        yield
+        return
+
+    direct = direct_cursor_of(connection)
+    depth_before, direct.holds_at_depth = direct.holds_at_depth, len(connection.savepoint_ids)
+    connection.execute_wrappers.append(send_held_first)
+    try:
+        yield
+
+        if connection.needs_rollback:
+            return
+        if connection.savepoint_ids or not connection.commit_on_exit:
+            send_held(connection)
+        else:
+            # Django's own commit then finds nothing left to do.
+            with connection.wrap_database_errors:
+                direct.commit()
+    finally:
+        connection.execute_wrappers.remove(send_held_first)
+        direct.holds_at_depth, direct.held, direct.answers = depth_before, [], {}
+
+
+def read_ahead(reads: list[Read]) -> None:
+    """Inside `holding_writes`, send what is held and make these reads, in one round trip.
+
+    The next prepared query with the same SQL and values gets the rows as they are now, so the
+    transaction must not change those rows before it. Several rows may come in any order.
+    """
+    connection = connections[DEFAULT_DB_ALIAS]
+    direct = direct_cursor_of(connection)
+    joined = side_by_side(tuple(sql for sql, _ in reads))
+    all_values = [value for _, values in reads for value in values]
+
+    with connection.wrap_database_errors:
+        result = direct.send(direct.command(joined, all_values))
+
+    rows = direct.rows_of(result)
+    marks = [place for place in range(result.nfields) if result.fname(place) == MARK.encode()]
+    direct.answers = {
+        sql: (values, [row[mark + 1 : end] for row in rows if row[mark]])
+        for (sql, values), mark, end in zip(reads, marks, [*marks[1:], None], strict=False)
+    }
+
+
+@lru_cache(100)
+def side_by_side(queries: tuple[str, ...]) -> str:
+    """Join queries so that each row has the columns of one of them, after a mark that says so."""
+    sql = "SELECT * FROM (SELECT) AS nothing"
+    for number, query in enumerate(queries):
+        marked = f"SELECT true AS {MARK}, * FROM ({query}) AS own"
+        sql += f" FULL JOIN ({marked}) AS read_{number} ON false"
+    return sql
+
+
+@cache
+def next_pk_of(model: type[models.Model]) -> Read:
+    """Return the read that lets the next `insert` of one such row be held."""
+    sequence = f"pg_get_serial_sequence('{model._meta.db_table}', '{model._meta.pk.column}')"
+    return f"SELECT nextval({sequence})", []
+
+
+def take_pk_read_ahead(connection: Any, model: type[models.Model]) -> int | None:
+    direct = getattr(connection.connection, "direct_cursor", None)
+    rows = direct and direct.take_answer(*next_pk_of(model))
+    return rows[0][0] if rows else None
