@@ -28,11 +28,7 @@ logger = logging.getLogger(__name__)
 EVERYONE = "everyone for "
 RECONNECT_SECONDS = 1
 HEALTH_CHECK_SECONDS = 10
-# Every process reads every message, so pause after sending one and batch the wake-ups that follow.
-GATHER_SECONDS = 0.015
 
-unsent: set[str] = set()
-unsent_lock = threading.Lock()
 host_token = secrets.token_hex(8)
 
 
@@ -66,20 +62,31 @@ def redis_client() -> "redis.Redis":
     return redis.Redis.from_url(settings.REDIS_URL, socket_timeout=1, socket_connect_timeout=1)
 
 
-def wake_other_processes(topics: Iterable[str]) -> None:
-    if settings.REDIS_URL:
-        with unsent_lock:
-            unsent.update(topics)
-        enqueue(publish_unsent)
+class Outbox:
+    """Every process reads every message, so this pauses after each, and gathers what follows."""
+
+    def __init__(self, name: str, *, pause_seconds: float) -> None:
+        self.name, self.pause_seconds = name, pause_seconds
+        self.unsent: set[str] = set()
+        self.lock = threading.Lock()
+
+    def send(self, topics: Iterable[str]) -> None:
+        if settings.REDIS_URL:
+            with self.lock:
+                self.unsent.update(topics)
+            enqueue(self.publish_unsent, thread=self.name)
+
+    def publish_unsent(self) -> None:
+        with self.lock:
+            topics, self.unsent = list(self.unsent), set()
+
+        redis_client().publish(channel(), json.dumps([process_id(), topics]))
+        time.sleep(self.pause_seconds)
 
 
-def publish_unsent() -> None:
-    with unsent_lock:
-        topics = list(unsent)
-        unsent.clear()
-
-    redis_client().publish(channel(), json.dumps([process_id(), topics]))
-    time.sleep(GATHER_SECONDS)
+for_agents = Outbox("wake-agents", pause_seconds=0.015)
+# Every write has news for pages, and a page takes no more than ten a second.
+for_pages = Outbox("wake-pages", pause_seconds=0.1)
 
 
 async def listen_to_other_processes(wake: Callable[[Iterable[str]], None]) -> None:

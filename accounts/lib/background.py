@@ -19,12 +19,12 @@ def nudge(callback: Callable[[], object]) -> None:
     transaction.on_commit(lambda: enqueue(callback))
 
 
-def enqueue(callback: Callable[[], object]) -> None:
+def enqueue(callback: Callable[[], object], thread: str = "nudge") -> None:
     # Each callback is queued at most once, so the queue stays short while Redis hangs.
     with queued_lock:
         if callback not in queued:
             queued.add(callback)
-            thread_named("nudge").submit(run_queued, callback)
+            thread_named(thread).submit(run_queued, callback)
 
 
 def run_queued(callback: Callable[[], object]) -> None:

@@ -23,7 +23,7 @@ Result = TypeVar("Result")
 CALLS_AT_ONCE = 2 if settings.DATABASE_URL else 1
 SLOW_CALL_SECONDS = 0.02
 # While calls wait, results are handed back this often. Work of one kind at a time is quicker.
-GATHER_SECONDS = 0.008
+GATHER_SECONDS = 0.02
 
 # A call that may write can wait long for a lock. Such calls leave this many threads to the others,
 # and those of one lane, which is an organization, leave some to the other lanes.

@@ -9,6 +9,8 @@ request_logger = logging.getLogger("driftline.requests")
 
 # This matches the secret part of a path, and every kind of key and token.
 SECRET = re.compile(r"(/link/|/consent/|/media/|/uploads/)[\w.-]{16,}|\b(d?rift_|mc_)[!-~]{16,}")
+# A line without any of these has no secret, which is far quicker to see.
+SIGNS_OF_A_SECRET = ("/", "rift_", "mc_")
 
 # These routes are requested constantly, so their successes are logged only at debug level.
 POLLED_ROUTES = ("healthz", "readyz", "metrics", "static")
@@ -23,7 +25,8 @@ class RedactingFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         trace = current.get()
         record.request_id = f"request={trace.id} " if trace else ""
-        return SECRET.sub(r"\1\2…", super().format(record))
+        line = super().format(record)
+        return SECRET.sub(r"\1\2…", line) if any(s in line for s in SIGNS_OF_A_SECRET) else line
 
 
 def log_request(trace: Trace, method: str, status: int, seconds: float, waited: float) -> None:

@@ -188,6 +188,6 @@ def store_and_wake(addressed: list[tuple[Event, list[Recipient]]]) -> None:
         nudge(wake_webhook_worker)
 
 
-def wake_listeners(topics: set[str]) -> None:
+def wake_listeners(topics: set[str], outbox: wakeups.Outbox = wakeups.for_agents) -> None:
     hub.wake_from_any_thread(topics)
-    wakeups.wake_other_processes(topics)
+    outbox.send(topics)

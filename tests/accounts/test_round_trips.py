@@ -6,7 +6,7 @@ import pytest
 from django.db import DatabaseError, IntegrityError, connection, transaction
 
 from accounts.lib.prepared import insert, new_row, prepared, update
-from accounts.lib.prepared.round_trips import next_pk_of
+from accounts.lib.prepared.round_trips import next_pk_of, reading_together
 from accounts.lib.turns import locked_transaction
 from accounts.models import Organization
 from notifications.models import Event
@@ -42,7 +42,7 @@ def new_event(organization):
 
 @prepared
 def names_of(pks: list[int]):
-    return Organization.objects.filter(pk__in=pks).values_list("name", "created_at")
+    return Organization.objects.filter(pk__in=pks).order_by("-pk").values_list("name", "created_at")
 
 
 @on_postgresql
@@ -139,11 +139,20 @@ def test_a_swallowed_error_does_not_pass_for_a_commit(own):
 def test_rows_that_were_read_ahead_are_the_querys_own(own):
     pks = [own.organization.pk, Team("Rival", slug="rival", prefix="RP").organization.pk]
     lists = [pks, [0], [pks[0], 0, -1]]
-    expected = [sorted(names_of(each)) for each in lists]
+    expected = [names_of(each) for each in lists]
 
     with locked_transaction(pks[0], "", lambda: [names_of.sql(each) for each in lists]):
-        assert [sorted(names_of(each)) for each in lists] == expected
+        assert [names_of(each) for each in lists] == expected
     assert list(map(len, expected)) == [2, 0, 1]
+
+
+def test_rows_that_were_read_together_do_not_outlast_the_block(own):
+    pk = own.organization.pk
+    with reading_together(lambda: [names_of.sql([pk]), names_of.sql([pk, 0])]):
+        assert names_of([pk, 0])[0][0] == "Acme"
+
+    rename(own.organization, "Renamed")
+    assert names_of([pk])[0][0] == "Renamed"
 
 
 def test_a_query_with_other_values_is_run_anew(own):

@@ -122,7 +122,8 @@ def test_one_criterion_is_updated_without_reading_the_evidence_of_others(team, m
     task = team.agent.new_task(acceptanceCriteriaSections=listed)
 
     loaded, load = [], criteria.evidence_on
-    monkeypatch.setattr(criteria, "evidence_on", lambda pks: loaded.extend(pks) or load(pks))
+    monkeypatch.setattr(criteria, "evidence_on", lambda pk: loaded.append(pk) or load(pk))
+    monkeypatch.delattr(criteria, "evidence_on_task")
     team.agent.call("update_criterion", taskId=task, criterionId="ac-3", status="passed")
     assert len(loaded) == 1
 

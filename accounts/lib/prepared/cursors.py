@@ -12,11 +12,7 @@ def cursor_for(connection: Any, *, may_hold: bool = False) -> Any:
     It is reused, so fetch all of its rows before the next statement. `may_hold` says that the
     statement has no result to read, so that `holding_writes` may send it later.
     """
-    # Inside a transaction the connection has been checked, and could not be replaced.
-    if not connection.in_atomic_block or connection.connection is None:
-        connection.close_if_health_check_failed()
-        if connection.connection is None:
-            connection.ensure_connection()
+    check_connection(connection)
 
     if connection.vendor == "sqlite":
         with connection.wrap_database_errors:
@@ -25,6 +21,14 @@ def cursor_for(connection: Any, *, may_hold: bool = False) -> Any:
     direct = direct_cursor_of(connection)
     is_held = may_hold and direct.holds_at_depth == len(connection.savepoint_ids)
     return wrapped(connection, direct.holding if is_held else direct)
+
+
+def check_connection(connection: Any) -> None:
+    # Inside a transaction the connection has been checked, and could not be replaced.
+    if not connection.in_atomic_block or connection.connection is None:
+        connection.close_if_health_check_failed()
+        if connection.connection is None:
+            connection.ensure_connection()
 
 
 def wrapped(connection: Any, cursor: Any) -> Any:

@@ -1,17 +1,24 @@
-"""Making a transaction on PostgreSQL in as few as two round trips: one reads, and one writes.
+"""Saving round trips to PostgreSQL, each of which costs more than a small statement does.
 
-At each round trip another thread takes the GIL, while the transaction holds its lock. Nothing here
+Another thread also takes the GIL at each, even while this one holds a write's lock. Nothing here
 has any effect on SQLite.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import cache, lru_cache
+from itertools import pairwise
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
 
-from accounts.lib.prepared.cursors import direct_cursor_of, send_held, send_held_first
+from accounts.lib.prepared.cursors import (
+    check_connection,
+    direct_cursor_of,
+    send_held,
+    send_held_first,
+)
 
 # SQL and its parameters, as `prepared.sql` gives them.
 Read = tuple[str, list[Any]]
@@ -50,11 +57,30 @@ def holding_writes() -> Iterator[None]:
         direct.holds_at_depth, direct.held, direct.answers = depth_before, [], {}
 
 
-def read_ahead(reads: list[Read]) -> None:
-    """Inside `holding_writes`, send what is held and make these reads, in one round trip.
+@contextmanager
+def reading_together(reads: Callable[[], list[Read]]) -> Iterator[None]:
+    """Make in one round trip the prepared queries that a block is about to make one by one."""
+    connection = connections[DEFAULT_DB_ALIAS]
+    if connection.vendor != "postgresql" or len(wanted := reads()) < 2:
+        yield
+        return
 
-    The next prepared query with the same SQL and values gets the rows as they are now, so the
-    transaction must not change those rows before it. Several rows may come in any order.
+    connection.validate_no_broken_transaction()
+    check_connection(connection)
+    answers = direct_cursor_of(connection).answers
+    read_ahead(wanted)
+    try:
+        yield
+    finally:
+        for sql, _ in wanted:
+            answers.pop(sql, None)
+
+
+def read_ahead(reads: list[Read]) -> None:
+    """Send what is held and make these reads, in one round trip.
+
+    The next prepared query with the same SQL and values gets the rows as they are now, so nothing
+    may change those rows before it.
     """
     connection = connections[DEFAULT_DB_ALIAS]
     direct = direct_cursor_of(connection)
@@ -62,24 +88,35 @@ def read_ahead(reads: list[Read]) -> None:
     all_values = [value for _, values in reads for value in values]
 
     with connection.wrap_database_errors:
-        result = direct.send(direct.command(joined, all_values))
+        result = direct.send(direct.command(joined.sql, all_values))
+
+    if not joined.marks:
+        places = range(result.nfields)
+        joined.marks = [*(at for at in places if result.fname(at) == MARK.encode()), len(places)]
 
     rows = direct.rows_of(result)
-    marks = [place for place in range(result.nfields) if result.fname(place) == MARK.encode()]
-    direct.answers = {
-        sql: (values, [row[mark + 1 : end] for row in rows if row[mark]])
-        for (sql, values), mark, end in zip(reads, marks, [*marks[1:], None], strict=False)
-    }
+    for (sql, values), (mark, end) in zip(reads, pairwise(joined.marks), strict=True):
+        direct.answers[sql] = values, [row[mark + 1 : end] for row in rows if row[mark]]
 
 
-@lru_cache(100)
-def side_by_side(queries: tuple[str, ...]) -> str:
-    """Join queries so that each row has the columns of one of them, after a mark that says so."""
+@dataclass
+class Joined:
+    sql: str
+    # Where each query's columns start, and where the last one's end. The first result shows it.
+    marks: list[int] = field(default_factory=list)
+
+
+@lru_cache(200)
+def side_by_side(queries: tuple[str, ...]) -> Joined:
+    """Join queries so that each row has the columns of one of them, after a mark that says so.
+
+    PostgreSQL can only do such a join by reading each side through, so the rows keep their order.
+    """
     sql = "SELECT * FROM (SELECT) AS nothing"
     for number, query in enumerate(queries):
         marked = f"SELECT true AS {MARK}, * FROM ({query}) AS own"
         sql += f" FULL JOIN ({marked}) AS read_{number} ON false"
-    return sql
+    return Joined(sql)
 
 
 @cache

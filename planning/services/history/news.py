@@ -10,6 +10,7 @@ from accounts.models import Member
 from accounts.sessions import live_session_keys
 from notifications.hub import Listener
 from notifications.services.publishing import wake_listeners
+from notifications.wakeups import for_pages
 from planning.models import Change, Project
 from planning.services.work.readiness import next_end_of_deferral
 
@@ -24,7 +25,7 @@ def home_topic(organization_pk: int) -> str:
 
 def wake_pages(organization_pk: int, project_pks: Iterable[int]) -> None:
     topics = {home_topic(organization_pk), *map(project_topic, project_pks)}
-    transaction.on_commit(lambda: wake_listeners(topics))
+    transaction.on_commit(lambda: wake_listeners(topics, for_pages))
 
 
 def states_of_pages(listeners: list[Listener]) -> list[object]:

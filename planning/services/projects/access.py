@@ -1,7 +1,6 @@
 """Finding the projects that an actor names. A missing one and a hidden one look alike."""
 
 from functools import lru_cache
-from operator import attrgetter
 from typing import Any
 
 from django.db.models import Q, QuerySet
@@ -21,9 +20,17 @@ from planning.services.projects.visibility import (
     project_audience,
     projects_visible_with,
     visibility_for,
+    visible_project_pks,
 )
 
 NO_PROJECT_YET = "You can see no project yet."
+
+
+def reads_of_project_ids(actor: Actor) -> list[Read]:
+    """List the query that `actor.project_ids` has yet to make, if any."""
+    if "project_ids" in vars(actor):
+        return []
+    return [visible_project_pks.sql(*visibility_for(actor.member))]
 
 
 def visible_projects(actor: Actor) -> QuerySet[Project]:
@@ -33,7 +40,7 @@ def visible_projects(actor: Actor) -> QuerySet[Project]:
 @prepared
 def projects_named(slug: str, public_id: str, *visibility: Any) -> QuerySet[Project]:
     projects = projects_visible_with(MemberVisibility(*visibility))
-    return projects.filter(Q(slug=slug) | Q(public_id=public_id))
+    return projects.filter(Q(slug=slug) | Q(public_id=public_id)).order_by("pk")
 
 
 @lru_cache(256)
@@ -49,9 +56,8 @@ def read_of_project(actor: Actor, reference: str) -> Read:
 def access_project(actor: Actor, reference: str) -> Project:
     """Find a project by its slug or its id."""
     slug, public_id = slug_and_id_in(reference)
-    named = projects_named(slug, public_id, *visibility_for(actor.member))
 
-    for project in sorted(named, key=attrgetter("pk")):
+    for project in projects_named(slug, public_id, *visibility_for(actor.member)):
         if actor.sees_all_its_projects or project.pk in actor.project_ids:
             return project
 

@@ -9,9 +9,11 @@ from accounts.actor import Actor
 from accounts.errors import NotFound, quoted
 from accounts.ids import as_public_id
 from accounts.lib.prepared import prepared
+from accounts.lib.prepared.round_trips import reading_together
 from planning.keys import as_task_key
 from planning.models import Link, Media, Task, TaskQuerySet, not_deleted
 from planning.refusals import Code
+from planning.services.projects.access import reads_of_project_ids
 
 
 def tasks_even_deleted(actor: Actor) -> TaskQuerySet:
@@ -63,13 +65,16 @@ def access_task(
     query: prepared[..., Task] = task_with,
 ) -> Task:
     """Find a task by its key or its id. Another query may fetch more along with it."""
+    lookups: dict[str, Any]
     if key := as_task_key(reference):
-        task = query.first(organization_id=actor.organization.pk, key=key)
+        lookups = {"organization_id": actor.organization.pk, "key": key}
     else:
-        task = query.first(public_id=as_public_id(reference) or "")
+        lookups = {"public_id": as_public_id(reference) or ""}
 
-    if task and task.project_id in actor.project_ids and (even_deleted or not task.deleted_at):
-        return task
+    with reading_together(lambda: [query.sql(**lookups), *reads_of_project_ids(actor)]):
+        task = query.first(**lookups)
+        if task and task.project_id in actor.project_ids and (even_deleted or not task.deleted_at):
+            return task
 
     raise NotFound(f"Task {quoted(reference)} not found.", code=Code.TASK_NOT_FOUND)
 

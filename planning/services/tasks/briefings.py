@@ -10,6 +10,7 @@ from accounts.actor import Actor
 from accounts.errors import NotAllowed, quoted
 from accounts.lib.paging import Page
 from accounts.lib.prepared import prepared
+from accounts.lib.prepared.round_trips import Read, reading_together
 from accounts.models import Member
 from accounts.scopes import Scope
 from accounts.services.members import access_member
@@ -33,13 +34,13 @@ from planning.models import (
 )
 from planning.services.specs.sections import list_sections
 from planning.services.tasks.access import access_task, links_within, tasks_with_relatives
-from planning.services.tasks.comments import latest_comments
+from planning.services.tasks.comments import first_page_of_comments, latest_comments
 from planning.services.tasks.subtasks import ancestors_of, subtasks_of
 from planning.services.tracing import results
 from planning.services.tracing.acknowledging import note_shown, spec_version_of
 from planning.services.tracing.checks import checks_of
 from planning.services.tracing.commits import head_of
-from planning.services.tracing.criteria import criteria_of
+from planning.services.tracing.criteria import criteria_in_order, criteria_of, evidence_on_task
 from planning.services.tracing.forges.links import links_of
 from planning.services.tracing.forges.merges import explain_hold
 from planning.services.tracing.pins import pins_of
@@ -110,11 +111,20 @@ def get_briefing(actor: Actor, *, task_id: str, comments_up_to: int | None = Non
     may_wait = has.links or has.subtasks or task.parent_id or task.defer_until
     may_wait = may_wait or task.is_asking or task.retry_at
 
+    def usual_reads() -> list[Read]:
+        reads = [criteria_in_order.sql(task.pk), evidence_on_task.sql(task.pk)]
+        reads += [first_page_of_comments.sql(task.pk, comments_up_to)]
+        return [*reads, links_in_order.sql(actor.project_ids, task.pk)] if has.links else reads
+
+    with reading_together(usual_reads):
+        criteria, comments = criteria_of(task), latest_comments(task, up_to=comments_up_to)
+        links = links_in_order(actor.project_ids, task.pk) if has.links else []
+
     return Briefing(
         task=task,
-        criteria=criteria_of(task),
-        links=links_in_order(actor.project_ids, task.pk) if has.links else [],
-        comments=latest_comments(task, up_to=comments_up_to),
+        criteria=criteria,
+        links=links,
+        comments=comments,
         media_count=task.media.count() if has.media else 0,
         claim=held_claim(task),
         pins=pins_of(task) if has.pins else [],

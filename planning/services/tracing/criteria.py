@@ -63,17 +63,20 @@ def free_keys(known: list[str]) -> Iterator[str]:
 
 
 def criteria_of(task: Task) -> list[Criterion]:
-    return with_evidence(task, criteria_in_order(task.pk))
+    rows = criteria_in_order(task.pk)
+    return with_evidence(task, rows, evidence_on_task(task.pk) if rows else [])
 
 
-def with_evidence(task: Task, rows: list[Criterion]) -> list[Criterion]:
+def with_evidence(task: Task, rows: list[Criterion], evidence: list[Evidence]) -> list[Criterion]:
     criteria = {criterion.pk: criterion for criterion in rows}
     for criterion in criteria.values():
         criterion.task, criterion.test_refs = task, []
 
-    for reference in evidence_on(list(criteria)):
-        reference.criterion = criteria[reference.criterion_id]
-        reference.criterion.test_refs.append(reference)
+    for reference in evidence:
+        # A criterion may have been added since the others were read.
+        if reference.criterion_id in criteria:
+            reference.criterion = criteria[reference.criterion_id]
+            reference.criterion.test_refs.append(reference)
 
     return list(criteria.values())
 
@@ -83,11 +86,18 @@ def criteria_in_order(task_pk: int) -> QuerySet[Criterion]:
     return Criterion.objects.filter(task_id=task_pk)
 
 
+def evidence_with_authors() -> QuerySet[Evidence]:
+    return Evidence.objects.select_related("added_by", "overridden_by")
+
+
 @prepared
-def evidence_on(criterion_pks: list[int]) -> QuerySet[Evidence]:
-    return Evidence.objects.filter(criterion_id__in=criterion_pks).select_related(
-        "added_by", "overridden_by"
-    )
+def evidence_on_task(task_pk: int) -> QuerySet[Evidence]:
+    return evidence_with_authors().filter(criterion__task_id=task_pk)
+
+
+@prepared
+def evidence_on(criterion_pk: int) -> QuerySet[Evidence]:
+    return evidence_with_authors().filter(criterion_id=criterion_pk)
 
 
 def find(task: Task, known: list[Criterion], criterion_id: str) -> Criterion:
@@ -103,7 +113,8 @@ def find(task: Task, known: list[Criterion], criterion_id: str) -> Criterion:
 
 
 def access_criterion(task: Task, criterion_id: str) -> Criterion:
-    [criterion] = with_evidence(task, [find(task, criteria_in_order(task.pk), criterion_id)])
+    found = find(task, criteria_in_order(task.pk), criterion_id)
+    [criterion] = with_evidence(task, [found], evidence_on(found.pk))
     return criterion
 
 
