@@ -19,6 +19,8 @@ LARGE_WRITE_SECONDS = 0.1
 
 # SQLite lets a waiting writer sleep and ask again. Within a process this hands over at once.
 sqlite_turn = threading.Lock()
+# Whoever waits for the turn holds this, so that a writer cannot take two turns in a row.
+next_in_line = threading.Lock()
 
 
 @contextmanager
@@ -60,12 +62,22 @@ def turn_in_this_process() -> Iterator[None]:
         yield
         return
 
-    if not sqlite_turn.acquire(timeout=settings.WRITE_WAIT_SECONDS):
-        raise Busy
+    deadline = time.monotonic() + settings.WRITE_WAIT_SECONDS
+    acquire_by(deadline, next_in_line)
+    try:
+        acquire_by(deadline, sqlite_turn)
+    finally:
+        next_in_line.release()
+
     try:
         yield
     finally:
         sqlite_turn.release()
+
+
+def acquire_by(deadline: float, wanted: "threading.Lock") -> None:
+    if not wanted.acquire(timeout=max(deadline - time.monotonic(), 0)):
+        raise Busy
 
 
 @contextmanager

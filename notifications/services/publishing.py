@@ -158,7 +158,7 @@ def refuse_unreachable(targets: list[Member], recipients: list[Recipient]) -> No
 def new_event(actor: Actor, kind: str, project: Record | None) -> Event:
     return new_row(
         Event,
-        organization=actor.organization,
+        organization_id=actor.organization.pk,
         project_pk=project.pk if project else None,
         project_public_id=project.public_id if project else "",
         sender={

@@ -91,23 +91,44 @@ def load_text(reference: Reference) -> str:
     return rebuild(reference.owner_id, reference.name, reference.number).decode()
 
 
+class Series:
+    """The versions of one text. The rows of those that are added wait in `unsaved`."""
+
+    def __init__(self, organization_pk: int, owner_id: str, name: str) -> None:
+        self.organization_pk, self.owner_id, self.name = organization_pk, owner_id, name
+        self.numbers = dict(latest_versions(owner_id, name))
+        self.added: dict[int, bytes] = {}
+        self.unsaved: list[StoredText] = []
+
+    def add(self, text: str) -> Reference:
+        """Add a version, unless it is among the latest."""
+        content = text.encode()
+        digest = hashlib.sha256(content).hexdigest()[:32]
+        if digest in self.numbers:
+            return Reference(self.owner_id, self.name, self.numbers[digest], digest)
+
+        number = max(self.numbers.values(), default=-1) + 1
+        base = as_dictionary(self.content_of(base_of(number)) if number else b"")
+        difference = zstandard.ZstdCompressor(dict_data=base, write_checksum=True).compress(content)
+
+        reference = Reference(self.owner_id, self.name, number, digest)
+        self.numbers[digest], self.added[number] = number, content
+        self.unsaved.append(
+            StoredText(
+                organization_id=self.organization_pk, difference=difference, **reference._asdict()
+            )
+        )
+        return reference
+
+    def content_of(self, number: int) -> bytes:
+        return self.added.get(number) or rebuild(self.owner_id, self.name, number)
+
+
 def store_text(organization_pk: int, owner_id: str, name: str, text: str) -> Reference:
     """Add a version to a series, unless it is there. Call this under the write lock."""
-    content = text.encode()
-    digest = hashlib.sha256(content).hexdigest()[:32]
-    known = dict(latest_versions(owner_id, name))
-    if digest in known:
-        return Reference(owner_id, name, known[digest], digest)
-
-    number = max(known.values(), default=-1) + 1
-    base = rebuild(owner_id, name, base_of(number)) if number else b""
-    compressor = zstandard.ZstdCompressor(dict_data=as_dictionary(base), write_checksum=True)
-
-    reference = Reference(owner_id, name, number, digest)
-    difference = compressor.compress(content)
-    insert(
-        [StoredText(organization_id=organization_pk, difference=difference, **reference._asdict())]
-    )
+    series = Series(organization_pk, owner_id, name)
+    reference = series.add(text)
+    insert(series.unsaved)
     return reference
 
 
@@ -185,7 +206,17 @@ def with_texts_stored(stored: Any, action: str, subject_id: str, author: Member)
             return value
         return {REFERENCE_KEY: store_text(author.organization_id, owner_id, name, value)}
 
-    return with_texts_swapped(stored, subject_id, packed)
+    if isinstance(stored, dict):
+        return with_texts_swapped(stored, subject_id, packed)
+    return [part_with_texts_swapped(e, packed) if has_long_text(e) else e for e in stored]
+
+
+def has_long_text(part: dict[str, Any]) -> bool:
+    for fields in (part["before"], part["after"]):
+        for value in fields.values() if fields else ():
+            if isinstance(value, str) and len(value) >= LONG_TEXT:
+                return True
+    return False
 
 
 class ChangeJSON(models.JSONField):

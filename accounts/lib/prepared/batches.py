@@ -4,7 +4,6 @@
 that holds the write lock would then wait for its turn thousands of times.
 """
 
-import json
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 from functools import cache, partial
@@ -13,7 +12,10 @@ from operator import attrgetter
 from types import NoneType
 from typing import Any
 
+import orjson
 from django.db import DEFAULT_DB_ALIAS, DatabaseError, connections, models
+
+from accounts.lib.prepared.cursors import cursor_for
 
 # Far below what either database allows, since SQLite keeps its recent statements in memory.
 VALUES_IN_A_STATEMENT = 3_000
@@ -28,8 +30,6 @@ PLAIN_TYPES = {
     models.PositiveIntegerField: int,
     models.PositiveSmallIntegerField: int,
 }
-
-encode_json = json.JSONEncoder(check_circular=False).encode
 
 
 def insert_many(rows: Sequence[models.Model]) -> None:
@@ -46,20 +46,20 @@ def insert_many(rows: Sequence[models.Model]) -> None:
     is_sqlite = connection.vendor == "sqlite"
     returning = "" if is_sqlite else f" RETURNING {quote(options.pk.column)}"
 
-    with connection.cursor() as cursor:
-        for batch, places, values in statements_for(rows, fields, partial(saved, is_new=True)):
-            cursor.execute(f"{into} VALUES {places}{returning}", values)
+    cursor = cursor_for_batches(connection)
+    for batch, places, values in statements_for(rows, fields, partial(saved, is_new=True)):
+        cursor.execute(f"{into} VALUES {places}{returning}", values)
 
-            if is_sqlite:
-                # It has one writer at a time, so the rows of a statement are numbered in a row.
-                pks = list(range(cursor.lastrowid - len(batch) + 1, cursor.lastrowid + 1))
-            else:
-                pks = [pk for (pk,) in cursor.fetchall()]
+        if is_sqlite:
+            # It has one writer at a time, so the rows of a statement are numbered in a row.
+            pks = list(range(cursor.lastrowid - len(batch) + 1, cursor.lastrowid + 1))
+        else:
+            pks = [pk for (pk,) in cursor.fetchall()]
 
-            for row, pk in zip(batch, pks, strict=True):
-                if options.auto_field:
-                    setattr(row, options.pk.attname, pk)
-                row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+        for row, pk in zip(batch, pks, strict=True):
+            if options.auto_field:
+                setattr(row, options.pk.attname, pk)
+            row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
 
 
 def update_many(rows: Sequence[models.Model], *names: str) -> None:
@@ -81,14 +81,17 @@ def update_many(rows: Sequence[models.Model], *names: str) -> None:
     assignments = ", ".join(f"{quote(field.column)} = {given(field)}" for field in fields[1:])
     condition = f"{table}.{quote(options.pk.column)} = {given(options.pk)}"
 
-    with connection.cursor() as cursor:
-        for batch, places, values in statements_for(rows, fields, partial(saved, is_new=False)):
-            source = f"(VALUES {places}) AS given"
-            cursor.execute(
-                f"UPDATE {table} SET {assignments} FROM {source} WHERE {condition}", values
-            )
-            if cursor.rowcount != len(batch):
-                raise DatabaseError(f"Some rows of {options.object_name} are not there to update.")
+    cursor = cursor_for_batches(connection)
+    for batch, places, values in statements_for(rows, fields, partial(saved, is_new=False)):
+        source = f"(VALUES {places}) AS given"
+        cursor.execute(f"UPDATE {table} SET {assignments} FROM {source} WHERE {condition}", values)
+        if cursor.rowcount != len(batch):
+            raise DatabaseError(f"Some rows of {options.object_name} are not there to update.")
+
+
+def cursor_for_batches(connection: Any) -> Any:
+    """SQLite's converts a statement's placeholders only once. PostgreSQL's keeps no plan."""
+    return cursor_for(connection) if connection.vendor == "sqlite" else connection.cursor()
 
 
 def statements_for(
@@ -156,7 +159,7 @@ def converter_for(field: Any) -> Callable[[Any], Any]:
 
     def convert(value: Any) -> Any:
         if is_json and type(value) in (dict, list):
-            return encode_json(value) if value else str(value)
+            return compact_json(value)
         if is_moment and type(value) is datetime and value.tzinfo is UTC:
             return str(value).removesuffix("+00:00")
         if hasattr(value, "resolve_expression"):
@@ -164,3 +167,14 @@ def converter_for(field: Any) -> Callable[[Any], Any]:
         return field.get_db_prep_save(value, connection)
 
     return convert
+
+
+def compact_json(value: Any) -> str:
+    """Its text differs from Django's in spaces and escapes, so no query may compare it whole."""
+    return orjson.dumps(value, default=as_list, option=orjson.OPT_NON_STR_KEYS).decode()
+
+
+def as_list(value: Any) -> list[Any]:
+    if isinstance(value, tuple):
+        return list(value)
+    raise TypeError

@@ -8,6 +8,7 @@ from django.db.models.sql import InsertQuery, UpdateQuery
 
 from accounts.lib.prepared.arguments import Placeholder
 from accounts.lib.prepared.batches import (
+    cursor_for_batches,
     insert_many,
     key_of_relative,
     plain_types_of,
@@ -128,7 +129,9 @@ def insert_values(model: type[models.Model], rows: Sequence[dict[str, Any]]) -> 
     for batch, places, values in statements_for(rows, fields, values_of):
         # PostgreSQL keeps the plans of the small statements, which are the ones that recur.
         is_small = len(batch) <= FEW_ROWS
-        cursor = cursor_for(connection, may_hold=True) if is_small else connection.cursor()
+        cursor = (
+            cursor_for(connection, may_hold=True) if is_small else cursor_for_batches(connection)
+        )
         cursor.execute(f"{into} VALUES {places}", values)
 
 

@@ -14,14 +14,18 @@ MOST_RETRIES = 2
 
 @contextmanager
 def writing_prepared(
-    actor: Actor, prepare: Callable[[], Prepared], is_current: Callable[[Prepared], bool]
+    actor: Actor,
+    prepare: Callable[[], Prepared],
+    is_current: Callable[[Prepared], bool],
+    first: Prepared | None = None,
 ) -> Iterator[tuple[Journal, Prepared]]:
     """Start a write with something that was prepared before it, and is still current.
 
     A write that is overtaken every time prepares under the lock at last, so that it gets through.
+    `first` is tried first, if the caller has prepared it already.
     """
     for retries_left in reversed(range(MOST_RETRIES + 1)):
-        prepared = prepare()
+        prepared, first = first or prepare(), None
         with writing(actor) as journal:
             if not is_current(prepared):
                 if retries_left:

@@ -7,6 +7,8 @@ from planning.models import not_deleted
 from planning.richtext.requirements import Found, find_requirements
 from planning.search.terms import terms_of
 
+DERIVED_FIELDS = ("line", "context_lines", "terms")
+
 
 def wording_fields(found: Found) -> dict[str, Any]:
     return {name: getattr(found, name) for name in ("label", "explicit_id", "title", "text")}

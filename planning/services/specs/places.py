@@ -45,7 +45,8 @@ def put_first(actor: Actor, initiative: Initiative, prd_sections: list[Section])
         return row.prd is None, places[section] if section in places else len(places)
 
     with writing(actor) as journal:
-        rows = side_by_side(list_sections(actor, initiative))
+        stored = initiative.sections.defer("content").order_by("kind", "position", "pk")
+        rows = side_by_side(list(stored))
         wanted = sorted(rows, key=place_of)
 
         if wanted != rows:

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from accounts.lib import prepared
 from planning.models import ChangeKind, Initiative, Section, SectionKind, Task
+from planning.models.texts import LONG_TEXT, Series, StoredText
 from planning.richtext.meaning import meaning_digest
 from planning.richtext.reading import title_of
 from planning.services.history.batching import batched
@@ -22,10 +23,20 @@ class Content(NamedTuple):
     text: str
     title: str
     meaning: str
+    # What history will need of the old text and the new one, if that was worked out ahead.
+    versions: Sequence[StoredText] = ()
 
     @staticmethod
     def of(text: str) -> "Content":
         return Content(text, title_of(text), meaning_digest(text))
+
+    def replacing(self, section: Section, organization_pk: int) -> "Content":
+        """Compress both texts now. The result holds only for this version of the section."""
+        series = Series(organization_pk, section.public_id, "content")
+        for text in (section.content, self.text):
+            if len(text) >= LONG_TEXT:
+                series.add(text)
+        return self._replace(versions=series.unsaved)
 
 
 BLANK = Content("", "", "")
@@ -62,7 +73,8 @@ def append(
 
     meanings = {}
     sections = [
-        Section(
+        prepared.new_row(
+            Section,
             initiative=initiative,
             kind=kind,
             position=position,
@@ -100,6 +112,7 @@ def rewrite(
                 announce(journal, section, "section updated")
                 rewritten[section] = change, content.meaning
 
+    prepared.insert([row for section in rewritten for row in contents[section].versions])
     return drift.sections_rewritten(journal, rewritten, is_minor=is_minor)
 
 

@@ -29,7 +29,8 @@ from planning.services.history.recording import Recorder, save_fields
 def new_revision(
     actor: Actor, section: Section, meaning: str, *, is_minor: bool = False
 ) -> Revision:
-    return Revision(
+    return prepared.new_row(
+        Revision,
         section=section,
         section_public_id=section.public_id,
         kind=section.kind,

@@ -8,15 +8,12 @@ from django.utils import timezone
 
 from accounts.lib.prepared import update
 from planning.keys import requirement_key
-from planning.models import ChangeKind, Project, RequirementPin, Section, Task
+from planning.models import ChangeKind, Project, Requirement, RequirementPin, Section, Task
 from planning.services.history.batching import batched
 from planning.services.history.journal import Journal
 from planning.services.history.recording import Recorder, Values, save_fields
-from planning.services.specs.first_requirements import wording_fields
 from planning.services.tracing.drift import update_drift_and_notify
 from planning.services.tracing.requirement_plans import Placed, RequirementPlan
-
-DERIVED_FIELDS = ("line", "context_lines", "terms")
 
 
 def apply_plan(
@@ -31,7 +28,8 @@ def apply_plan(
     if change is None:
         return []
 
-    pins = plan.affected_pins()
+    reworded = plan.reworded()
+    pins = plan.affected_pins(reworded)
     placed = [
         (section, each)
         for section, in_section in zip(sections, plan.placed, strict=True)
@@ -42,7 +40,7 @@ def apply_plan(
     with batched():
         update_continued(change, continued + plan.elsewhere)
     change.update(plan.removed, deleted_at=timezone.now())
-    return update_pins(journal, change, plan, pins, is_minor=is_minor)
+    return update_pins(journal, change, plan, reworded, pins, is_minor=is_minor)
 
 
 def insert_new(change: Recorder, placed: list[tuple[Section, Placed]]) -> None:
@@ -53,7 +51,9 @@ def insert_new(change: Recorder, placed: list[tuple[Section, Placed]]) -> None:
     rows = [each.new_row for _, each in placed]
     numbers = itertools.count(project.last_requirement_number + 1)
     for row, (section, _), number in zip(rows, placed, numbers, strict=False):
-        row.project_id, row.section = project.pk, section
+        # Assigning the section would take several times as long.
+        row.project_id, row.section_id = project.pk, section.pk
+        row._state.fields_cache["section"] = section
         row.key = requirement_key(project.prefix, number)
 
     project.last_requirement_number += len(rows)
@@ -67,25 +67,22 @@ def insert_new(change: Recorder, placed: list[tuple[Section, Placed]]) -> None:
 def update_continued(change: Recorder, placed: list[tuple[Section, Placed]]) -> None:
     for section, each in placed:
         if requirement := each.requirement:
-            wanted = wording_fields(each.found) | {"section": section, "deleted_at": None}
-            names = [*change.assign(requirement, **wanted)]
-            names += [
-                name for name in DERIVED_FIELDS if getattr(requirement, name) != each.derived[name]
-            ]
-
-            vars(requirement).update(each.derived)
-            save_fields([requirement], *names)
+            moved = {"section": section} if requirement.section_id != section.pk else {}
+            if (wanted := each.new_wording | moved) or each.new_derived:
+                change.assign(requirement, **wanted)
+                vars(requirement).update(each.new_derived)
+                save_fields([requirement], *wanted, *each.new_derived)
 
 
 def update_pins(
     journal: Journal,
     change: Recorder,
     plan: RequirementPlan,
+    reworded: dict[Requirement, Placed],
     pins: list[RequirementPin],
     *,
     is_minor: bool,
 ) -> list[Task]:
-    reworded = plan.reworded()
     causes: dict[ChangeKind, dict[Task, list[str]]] = defaultdict(lambda: defaultdict(list))
 
     with batched():

@@ -1,7 +1,7 @@
 """What new texts of some sections do to their requirements, worked out before the write lock."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from itertools import chain
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from django.db.models import Count, Exists, F, Max, OuterRef, Q, QuerySet, Sum
 
-from accounts.lib.prepared import prepared
+from accounts.lib.prepared import new_row, prepared
 from planning.models import (
     Initiative,
     Project,
@@ -64,7 +64,19 @@ class Placed:
     def new_row(self) -> Requirement:
         """The row that it gets if it is new, still without its place and its key."""
         fields = wording_fields(self.found) | self.derived
-        return Requirement(role=guessed_role(self.found), **fields)
+        return new_row(Requirement, role=guessed_role(self.found), **fields)
+
+    @cached_property
+    def new_wording(self) -> dict[str, Any]:
+        """The fields that history records, where they differ from the stored requirement's."""
+        return self.differing(wording_fields(self.found) | {"deleted_at": None})
+
+    @cached_property
+    def new_derived(self) -> dict[str, Any]:
+        return self.differing(self.derived)
+
+    def differing(self, fields: dict[str, Any]) -> dict[str, Any]:
+        return {name: new for name, new in fields.items() if getattr(self.requirement, name) != new}
 
 
 @dataclass
@@ -102,8 +114,8 @@ class RequirementPlan:
             accepted.append((pin.first_text, pin.first_context))
         return not any(self.is_same(wording, placed.wording) for wording in accepted)
 
-    def affected_pins(self) -> list[RequirementPin]:
-        requirements = {each.pk: each for each in [*self.reworded(), *self.removed]}
+    def affected_pins(self, reworded: Iterable[Requirement]) -> list[RequirementPin]:
+        requirements = {each.pk: each for each in [*reworded, *self.removed]}
         pins = [pin for pks in batches_of(list(requirements)) for pin in pins_with_tasks(pks)]
         if not pins:
             return []
@@ -117,7 +129,7 @@ class RequirementPlan:
         reworded = self.reworded()
         return [
             pin
-            for pin in self.affected_pins()
+            for pin in self.affected_pins(reworded)
             if pin.requirement not in reworded or self.would_drift(pin, reworded[pin.requirement])
         ]
 
@@ -165,8 +177,7 @@ def plan_requirements(
     # Comparing now leaves only looking up for the time under the lock.
     plan.drifting_pins()
     for each in chain(*placed):
-        if not each.requirement:
-            _ = each.new_row
+        _ = (each.new_wording, each.new_derived) if each.requirement else each.new_row
     return plan
 
 

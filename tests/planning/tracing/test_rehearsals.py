@@ -1,10 +1,14 @@
 """A report is worked out before the write lock, and still answers to what is stored under it."""
 
+import itertools
+
 import pytest
 
-from planning.models import Change, Evidence, Task
+from accounts.errors import Busy
+from planning.models import Change, Evidence, RequirementCheck, Task
 from planning.services.history.preparing import MOST_RETRIES
-from planning.services.tracing.reports import breakages, receiving
+from planning.services.tracing.reports import breakages, proving, receiving
+from tests.planning.test_growth import count_calls
 from tests.planning.tracing.reporting import Shop
 
 TEST = "MC-001/ac-1 expires"
@@ -94,3 +98,89 @@ def test_many_bugs_are_opened_and_closed_in_several_writes(shop, monkeypatch):
     assert on_main(shop, dict.fromkeys(tests, "pass"), "m4")["broken"] == []
     assert shop.states() == ["built", "built"]
     assert {bug.status for bug in Task.objects.filter(type="bug")} == {"done"}
+
+
+@pytest.fixture
+def in_shares(shop, monkeypatch):
+    """Three tasks and two requirements, whose results each take a write of their own."""
+    monkeypatch.setattr(proving, "IN_ONE_WRITE", 1)
+    for _ in range(2):
+        shop.worker.new_task(requirementIds=["MC-R2"])
+    return ["MC-R1 guards", "MC-R2 guards", TEST, "MC-002/ac-1 shows", "MC-003/ac-1 shows"]
+
+
+@pytest.fixture
+def after_share(monkeypatch):
+    """Give it a number, and what is to happen once that many shares are stored."""
+    store, calls, planned = receiving.store_early_share, itertools.count(1), {}
+
+    def store_and_act(*arguments):
+        is_stored = store(*arguments)
+        planned.pop(next(calls), lambda: None)()
+        return is_stored
+
+    monkeypatch.setattr(receiving, "store_early_share", store_and_act)
+    return planned.__setitem__
+
+
+def results_stored():
+    on_criteria = Evidence.objects.values_list("criterion__task__key", "status")
+    return sorted(
+        [*on_criteria, *RequirementCheck.objects.values_list("requirement__key", "status")]
+    )
+
+
+def all_of(status):
+    return [(key, status) for key in ("MC-001", "MC-002", "MC-003", "MC-R1", "MC-R2")]
+
+
+def test_a_large_run_is_rehearsed_once_and_stored_in_several_writes(shop, in_shares, monkeypatch):
+    rehearsals = count_calls(monkeypatch, receiving, "Rehearsal")
+
+    for commit in ("m1", "m2"):
+        assert on_main(shop, dict.fromkeys(in_shares, "pass"), commit)["proven"] == 3
+        assert results_stored() == all_of("pass")
+    assert Change.objects.filter(kind="reported").values("change_set").distinct().count() == 5
+
+    for key in ("MC-001", "MC-002", "MC-003"):
+        shop.finish(key)
+    assert shop.states() == ["built", "built"]
+    assert on_main(shop, dict.fromkeys(in_shares, "fail"), "m3")["broken"] == ["MC-R1", "MC-R2"]
+    assert len(rehearsals) == 3
+
+
+@pytest.mark.parametrize("shares", [1, 3, 4])
+def test_a_large_run_that_is_overtaken_stores_each_result_once(
+    shop, in_shares, after_share, shares
+):
+    after_share(shares, shop.worker.new_initiative)
+    assert on_main(shop, dict.fromkeys(in_shares, "pass"), "m1")["proven"] == 3
+    assert results_stored() == all_of("pass")
+    assert Change.objects.filter(kind="reported").count() == 5
+
+
+@pytest.mark.parametrize("key", ["MC-001", "MC-003"])
+def test_a_criterion_that_is_reworded_between_shares_is_not_proven(
+    shop, in_shares, after_share, key
+):
+    def reword():
+        shop.later()
+        criteria = [{"id": "ac-1", "title": "Something else"}]
+        shop.worker.call("update_task", taskId=key, acceptanceCriteriaSections=criteria)
+
+    after_share(3, reword)
+    assert on_main(shop, dict.fromkeys(in_shares, "pass"), "m1")["proven"] == 2
+    assert shop.shortfall(key)
+
+
+def test_the_next_report_does_the_rest_of_one_that_broke_off(shop, in_shares, after_share):
+    def break_off():
+        raise Busy
+
+    after_share(3, break_off)
+    with pytest.raises(AssertionError, match="busy"):
+        on_main(shop, dict.fromkeys(in_shares, "pass"), "m1")
+    assert len(results_stored()) == 3
+
+    assert on_main(shop, dict.fromkeys(in_shares, "pass"), "m1")["proven"] == 3
+    assert results_stored() == all_of("pass")

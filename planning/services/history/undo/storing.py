@@ -21,8 +21,8 @@ from planning.services.history.undo.announcing import announce
 from planning.services.history.undo.edits import DERIVED
 from planning.services.history.undo.plans import Plan
 from planning.services.projects import projects
+from planning.services.specs.first_requirements import DERIVED_FIELDS
 from planning.services.tasks import links
-from planning.services.tracing.requirement_drift import DERIVED_FIELDS
 from planning.services.work import parents, resuming, runs
 
 # Each table comes after those that it refers to.

@@ -193,7 +193,11 @@ def unfinished_bug_for(requirements: list[Requirement], tests: list[str]) -> Tas
     """Find the bug of an earlier failure of the same tests, on which someone is still working."""
     bugs = Task.objects.live().filter(breakages__requirement__in=requirements[:1])
     unfinished = bugs.exclude(status__in=workflow.DELIVERED).select_related("project")
-    return unfinished.filter(criteria__tests=patterns_for(tests)).first()
+    patterns = patterns_for(tests)
+    for bug in unfinished.order_by("pk"):
+        if patterns in bug.criteria.values_list("tests", flat=True):
+            return bug
+    return None
 
 
 def new_bug(actor: Actor, run: Run, keys: str, broken: RequirementCoverage) -> Task:

@@ -1,4 +1,4 @@
-"""Working out a run's results on criteria and requirements. Only the `store` methods write."""
+"""Working out a run's results on criteria and requirements. Only `store` writes."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -38,10 +38,26 @@ from planning.services.work.workflow import DELIVERED
 
 # Above this many changed tasks, one event stands for those that did not fail.
 SINGLE_EVENTS = 20
+# A larger run takes several writes, each with about this many results.
+IN_ONE_WRITE = 1_000
+
+
+@dataclass(kw_only=True)
+class Edit:
+    """What a run writes about one task or one requirement."""
+
+    rows: Batch = field(default_factory=Batch)
+    change: Recorder | None = None
+    repeats: list[Result] = field(default_factory=list)
+    is_stored: bool = False
+
+    @property
+    def size(self) -> int:
+        return len(self.rows.new) + len(self.repeats)
 
 
 @dataclass
-class TaskProof:
+class TaskProof(Edit):
     """What a run does to one task."""
 
     task: Task
@@ -52,10 +68,7 @@ class TaskProof:
     # Those whose tests did not fail, but ran before the criterion last changed.
     too_early: int = 0
     has_regressed: bool = False
-    repeats: list[Result] = field(default_factory=list)
-    change: Recorder | None = None
     worst: Evidence | None = None
-    rows: Batch = field(default_factory=Batch)
 
 
 @dataclass
@@ -63,9 +76,7 @@ class Guarding:
     """What a run does to the requirements that its tests name."""
 
     failing: list[Requirement] = field(default_factory=list)
-    repeats: list[Result] = field(default_factory=list)
-    changes: list[Recorder] = field(default_factory=list)
-    rows: Batch = field(default_factory=Batch)
+    edits: list[Edit] = field(default_factory=list)
 
 
 @dataclass
@@ -82,7 +93,7 @@ class Proving:
 
     @property
     def criteria(self) -> list[Criterion]:
-        return [each for pk in sorted(self.proofs) for each in self.proofs[pk].criteria]
+        return [each for found in self.task_proofs for each in found.criteria]
 
     def of_this_source(self, table: Any) -> QuerySet[Any]:
         run = self.run
@@ -233,21 +244,24 @@ class Proving:
         pks = matches.by_requirement.keys() | set(known.values_list("requirement", flat=True))
         rows = Requirement.objects.only("public_id", "key", "section").prefetch_related("checks")
 
-        with self.guarding.rows.collecting():
-            for batch in batches_of(sorted(pks)):
-                for each in rows.filter(pk__in=batch).prefetch_related("section__initiative"):
-                    own = list(each.checks.all())
-                    self.guard(each, own, matches.by_requirement.get(each.pk, {}))
-                    self.guarding.failing += [each] if results.failures(own) else []
+        for batch in batches_of(sorted(pks)):
+            for each in rows.filter(pk__in=batch).prefetch_related("section__initiative"):
+                own, edit = list(each.checks.all()), Edit()
+                with edit.rows.collecting():
+                    self.guard(edit, each, own, matches.by_requirement.get(each.pk, {}))
+                self.guarding.edits.append(edit)
+                self.guarding.failing += [each] if results.failures(own) else []
 
-    def guard(self, requirement: Requirement, known: list[RequirementCheck], tests: Tests) -> None:
+    def guard(
+        self, edit: Edit, requirement: Requirement, known: list[RequirementCheck], tests: Tests
+    ) -> None:
         new = RequirementCheck(requirement=requirement, **self.run.fields())
         own = checks.from_source_of(new, known)
         if not (fill(new, self.run, tests, known) and new.tests):
             return
 
         if checks.is_repeat(new, known):
-            self.guarding.repeats.append(own[-1])
+            edit.repeats.append(own[-1])
             checks.note_repeat(own[-1], new)
             return
 
@@ -256,16 +270,39 @@ class Proving:
             new.first_bad_commit = next(bad, self.run.commit)
 
         details = checks.details_of(new) | {"requirement": requirement.key}
-        change = Recorder(self.run.actor, requirement.section, ChangeKind.REPORTED, details)
-        self.guarding.changes.append(change)
-        checks.replace_result(change, known, new)
+        edit.change = Recorder(self.run.actor, requirement.section, ChangeKind.REPORTED, details)
+        checks.replace_result(edit.change, known, new)
 
-    def store_proofs(self, journal: Journal) -> None:
-        proofs = [self.proofs[pk] for pk in sorted(self.proofs)]
-        write_batches([each.rows for each in proofs])
-        self.save_repeats([result for each in proofs for result in each.repeats])
-        journal.changes += [each.change for each in proofs if each.change]
+    @property
+    def task_proofs(self) -> list[TaskProof]:
+        return [self.proofs[pk] for pk in sorted(self.proofs)]
 
+    def early_share(self) -> list[Edit]:
+        """Return the edits for one write ahead of the run's last, or none if that can do all.
+
+        Requirements go first, so that none looks built in between while its own tests fail.
+        """
+        others = [each for each in self.task_proofs if each.task is not self.own_task]
+        share: list[Edit] = []
+        size = 0
+        for edit in (each for each in [*self.guarding.edits, *others] if not each.is_stored):
+            if size >= IN_ONE_WRITE:
+                return share
+            share.append(edit)
+            size += edit.size
+        return []
+
+    def store(self, journal: Journal, edits: Iterable[Edit]) -> None:
+        """Store those of these edits that are not stored yet."""
+        edits = [each for each in edits if not each.is_stored]
+        write_batches([each.rows for each in edits])
+        self.save_repeats([result for each in edits for result in each.repeats])
+        journal.changes += [each.change for each in edits if each.change]
+        self.announce(journal, [each for each in edits if isinstance(each, TaskProof)])
+        for each in edits:
+            each.is_stored = True
+
+    def announce(self, journal: Journal, proofs: list[TaskProof]) -> None:
         worst, others = {each.task: each.worst for each in proofs if each.worst}, []
         for task, result in worst.items():
             if len(worst) <= SINGLE_EVENTS or result.status == EvidenceStatus.FAIL:
@@ -276,11 +313,6 @@ class Proving:
             journal.announce_tasks(
                 others, EventType.TASK_UPDATED, action="reported", count=len(others)
             )
-
-    def store_guarding(self, journal: Journal) -> None:
-        write_batches([self.guarding.rows])
-        self.save_repeats(self.guarding.repeats)
-        journal.changes += self.guarding.changes
 
     def save_repeats(self, repeats: list[Result]) -> None:
         note_repeats(self.run.project, [each for each in repeats if isinstance(each, Evidence)])

@@ -1,6 +1,7 @@
 """Taking in a test report."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
@@ -12,7 +13,7 @@ from accounts.lib.wording import counted
 from accounts.scopes import Scope
 from planning.models import EvidenceStatus, Outcome, Requirement, Task, TaskCheck
 from planning.refusals import Code
-from planning.services.history.journal import Journal
+from planning.services.history.journal import Journal, writing
 from planning.services.history.preparing import writing_prepared
 from planning.services.projects.access import access_project
 from planning.services.tasks.access import access_task
@@ -103,7 +104,11 @@ def receive_report(
         run = replace(rehearsal.proving.run, project=access_project(actor, project_slug))
         return rehearsal.holds_for(Proving(run, task_of(run, task_id)))
 
-    with writing_prepared(actor, rehearse, holds) as (journal, rehearsal):
+    first = rehearse()
+    while first.proving.early_share() and store_early_share(first, holds):
+        pass
+
+    with writing_prepared(actor, rehearse, holds, first=first) as (journal, rehearsal):
         proving, follow_up = rehearsal.proving, None
         if note_commit(journal, proving.run, proving.own_task, rehearsal.seen):
             rehearsal.catch_up()
@@ -123,6 +128,25 @@ def receive_report(
             f"A key with the scope {Scope.ATTEST.value} makes them verified."
         )
     return receipt
+
+
+def store_early_share(rehearsal: Rehearsal, holds: Callable[[Rehearsal], bool]) -> bool:
+    """Store a part of a large run in a write of its own. Return False if it is overtaken.
+
+    To a later rehearsal, what is stored here looks like an earlier report of the same run.
+    """
+    with writing(rehearsal.proving.run.actor) as journal:
+        if not holds(rehearsal):
+            return False
+
+        proving = rehearsal.proving
+        note_commit(journal, proving.run, proving.own_task, rehearsal.seen)
+        rehearsal.catch_up()
+        proving.store(journal, proving.early_share())
+        rehearsal.rest_on_what_is_stored()
+
+    rehearsal.own_change_set = journal.change_set
+    return True
 
 
 def task_of(run: Run, task_id: str) -> Task | None:
@@ -161,7 +185,7 @@ def note_merges(run: Run, task: Task | None) -> None:
 
 def store(journal: Journal, proving: Proving, report: Report, receipt: Receipt) -> FollowUp:
     run, task = proving.run, proving.own_task
-    proving.store_proofs(journal)
+    proving.store(journal, proving.task_proofs)
 
     if task:
         verdict = TaskCheck(task=task, **run.fields())
@@ -171,7 +195,7 @@ def store(journal: Journal, proving: Proving, report: Report, receipt: Receipt) 
     if proving.is_for_all and receipt.passed and not receipt.failed:
         clear_failing_checks(journal, run, proving.unmerged_tasks)
 
-    proving.store_guarding(journal)
+    proving.store(journal, proving.guarding.edits)
     follow_up = FollowUp(run)
     if run.guards:
         regressed = [each.task for each in proving.proofs.values() if each.has_regressed]

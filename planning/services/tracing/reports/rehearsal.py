@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db.models import Count
 
-from planning.models import Change, Evidence, RequirementCheck, Task
+from planning.models import Change, ChangeSet, Evidence, RequirementCheck, Task
 from planning.services.tracing import commits
 from planning.services.tracing.reports.matching import Matcher
 from planning.services.tracing.reports.proving import Proving
@@ -23,18 +23,24 @@ class Rehearsal:
         self.matcher, self.seen, self.proving = matcher, seen, Proving(run, task)
 
         self.changed: list[Task] = []
+        # The write that stored the last share of this run, whose changes are no news.
+        self.own_change_set: ChangeSet | None = None
 
-        # These are read first, so that a write during the work below shows as a difference.
-        latest = Change.objects.filter(project=run.project).order_by("-pk")
-        self.latest_change_pk = latest.values_list("pk", flat=True).first() or 0
-        self.premises = self.premises_of(self.proving)
-        self.unmerged_tasks, self.breakages = self.proving.unmerged_tasks, self.proving.breakages
+        # This comes first, so that a write during the work below shows as a difference.
+        self.rest_on_what_is_stored()
 
         self.matches = matcher.match()
         if self.proving.is_for_all:
             self.proving.prove_criteria(self.matches)
         if run.guards:
             self.proving.guard_requirements(self.matches)
+
+    def rest_on_what_is_stored(self) -> None:
+        """Note what `holds_for` will compare with."""
+        latest = Change.objects.filter(project=self.proving.run.project).order_by("-pk")
+        self.latest_change_pk = latest.values_list("pk", flat=True).first() or 0
+        self.premises = self.premises_of(self.proving)
+        self.unmerged_tasks, self.breakages = self.proving.unmerged_tasks, self.proving.breakages
 
     def premises_of(self, proving: Proving) -> list[Any]:
         """Read what bears on every task, and can change without a line in history."""
@@ -58,6 +64,8 @@ class Rehearsal:
         """Tell whether at most a few tasks must be worked out again. If so, go on with `now`."""
         project = now.run.project
         newer = Change.objects.filter(project=project, pk__gt=self.latest_change_pk)
+        if self.own_change_set:
+            newer = newer.exclude(change_set=self.own_change_set)
         if self.premises_of(now) != self.premises:
             return False
 

@@ -38,7 +38,7 @@ def retrying(attempt: Callable[[], Result]) -> Result:
 def apply(actor: Actor, plan: Plan) -> Report:
     """Apply the plan, or raise PlanOutdated if what it read has changed."""
     # The report needs all of the parsing and matching, so none is left for under the lock.
-    report = report_of(plan)
+    report, _ = report_of(plan), plan.new_contents
 
     with writing(actor) as journal:
         initiative, _ = store(journal, plan)
@@ -115,7 +115,7 @@ def save_sections(journal: Journal, initiative: Initiative, plan: Plan) -> list[
         if section:
             section.initiative = initiative
 
-    storing.rewrite(journal, {each.section: each.content for each in plan.revised if each.section})
+    storing.rewrite(journal, plan.new_contents)
 
     added = iter(storing.append_pairs(journal, initiative, [each.content for each in plan.added]))
     return [each.section or next(added).prd for each in plan.sections]

@@ -114,6 +114,14 @@ class Plan:
         return self.leaving if self.written else []
 
     @cached_property
+    def new_contents(self) -> dict[Section, Content]:
+        return {
+            each.section: each.content.replacing(each.section, self.project.organization_id)
+            for each in self.revised
+            if each.section
+        }
+
+    @cached_property
     def requirements(self) -> RequirementPlan:
         texts = [NewText(each.section, each.text) for each in self.written]
         texts += [NewText(each, each.content, is_leftover=True) for each in self.leftovers]

@@ -25,7 +25,7 @@ class PinStates:
 
     def note_plan(self, plan: RequirementPlan, passed_on: set[Requirement]) -> None:
         reworded = plan.reworded()
-        for pin in plan.affected_pins():
+        for pin in plan.affected_pins(reworded):
             if pin.requirement not in passed_on:
                 requirement, placed = copy(pin.requirement), reworded.get(pin.requirement)
                 requirement.deleted_at = None if placed else timezone.now()

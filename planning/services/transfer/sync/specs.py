@@ -108,6 +108,7 @@ class SpecSync:
             for move in moves:
                 self.run.pins.note_move(move.pin, move.successor, is_drifted=move.is_drifted)
         else:
+            _ = planned.plan.new_contents
             with self.run.writing() as journal:
                 archiving.store_moves(journal, handovers, self.index)
                 initiative = store_spec(journal, planned, self.run.source_of)
