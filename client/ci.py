@@ -1,30 +1,8 @@
-"""What GitHub Actions, GitLab CI, and Gitea's or Forgejo's Actions say about their checkout.
-
-Gitea and Forgejo set GitHub's variables.
-"""
+"""What a CI system says about the repository, and about the event that started a workflow."""
 
 import json
 import os
 from pathlib import Path
-
-PULL_REQUEST_VARIABLES = (
-    "GITHUB_HEAD_REF",
-    "CI_MERGE_REQUEST_SOURCE_BRANCH_NAME",
-    "CI_EXTERNAL_PULL_REQUEST_SOURCE_BRANCH_NAME",
-)
-
-
-def pull_request_branch() -> str:
-    return next(filter(None, map(os.environ.get, PULL_REQUEST_VARIABLES)), "")
-
-
-def branch() -> str:
-    """Return the branch being built. Any other ref, such as a tag, keeps its `refs/` prefix."""
-    if ref := os.environ.get("GITHUB_REF"):
-        return ref.removeprefix("refs/heads/")
-    if tag := os.environ.get("CI_COMMIT_TAG"):
-        return f"refs/tags/{tag}"
-    return os.environ.get("CI_COMMIT_BRANCH", "")
 
 
 def default_branch() -> str:

@@ -11,6 +11,7 @@ from typing import Self
 from urllib.parse import urlsplit
 
 from client import ci
+from client.builds import current_build
 from client.errors import Failure
 from client.project_file import repository_root
 
@@ -89,7 +90,8 @@ class Checkout:
     def branch(self, project_default: str = "") -> str:
         """Name the branch. A detached HEAD has the default one if it is on that, and else none."""
         attached = self.answer("symbolic-ref", "--quiet", "HEAD").removeprefix("refs/heads/")
-        if named := ci.pull_request_branch() or attached or ci.branch():
+        build = current_build()
+        if named := build.pull_request.branch if build.pull_request else attached or build.ref:
             return named
 
         default = project_default or self.default_branch()

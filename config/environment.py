@@ -16,6 +16,7 @@ import platformdirs
 from django.core.exceptions import ImproperlyConfigured
 
 from accounts.lib.rates import RATE_HELP, is_rate
+from client.addresses import is_loopback
 
 SERVED_URL_VARIABLE = "DRIFTLINE_SERVED_URL"
 SERVED_URL_FILE = "served-url"
@@ -78,14 +79,6 @@ def as_origin(url: str, setting: str) -> str:
     is_default_port = (parts.scheme, port) in (("http", 80), ("https", 443))
     host = parts.netloc.rpartition(":")[0] if is_default_port else parts.netloc
     return f"{parts.scheme}://{host}"
-
-
-def is_loopback(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost" or host.endswith(".localhost")
 
 
 def own_origins(base_url: str) -> list[str]:

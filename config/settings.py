@@ -8,6 +8,7 @@ import django_stubs_ext
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
+from client.addresses import is_loopback
 from config import environment
 from config.version import __version__
 
@@ -36,7 +37,7 @@ REDIS_URL: str = env.str("REDIS_URL", "")
 BASE_URL = environment.as_origin(
     env.str("BASE_URL", "") or environment.default_base_url(DATA_DIR), "BASE_URL"
 )
-IS_PUBLIC = not environment.is_loopback(BASE_URL)
+IS_PUBLIC = not is_loopback(BASE_URL)
 IS_HTTPS = BASE_URL.startswith("https:")
 DEBUG: bool = env.bool("DEBUG", False)
 
@@ -301,9 +302,6 @@ WORKER_THREADS: int = environment.number("WORKER_THREADS", 40, least=1)
 # Rate limits
 
 RATE_LIMIT = environment.rate("RATE_LIMIT", "100/m")
-
-# How long a task waits after its first failure.
-RETRY_SECONDS = environment.number("RETRY_SECONDS", 30)
 MAIL_RATE_PER_ADDRESS = environment.rate("MAIL_RATE_PER_ADDRESS", "5/10m")
 MAIL_RATE_PER_CLIENT = environment.rate("MAIL_RATE_PER_CLIENT", "30/10m")
 
@@ -317,6 +315,12 @@ CACHES: dict[str, dict[str, Any]] = {
 if REDIS_URL:
     CACHES["counters"] = {"BACKEND": "accounts.lib.counters.SharedCounters"}
     RATELIMIT_USE_CACHE = "counters"
+
+
+# Work
+
+# How long a task waits after its first failure.
+RETRY_SECONDS = environment.number("RETRY_SECONDS", 30)
 
 
 # Accounts and mail

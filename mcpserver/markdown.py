@@ -68,7 +68,7 @@ def member_with_id(member: Member) -> str:
 
 def author(member: Member, door: str) -> str:
     if door == Door.TOKEN:
-        return f"{member.name}'s agent"
+        return member.name_as_agent
     return f"{member.name} ({'agent' if member.is_agent else 'person'})"
 
 

@@ -6,6 +6,11 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
+from django.db.models.signals import post_init
+
+from accounts.lib import tracing
+from accounts.lib.made_rows import freeing_rows, made_rows, note_made
+
 # A request gives up the GIL at every query, and would wait Python's own 5 ms each time.
 SWITCH_SECONDS = 0.0005
 # A full collection walks all that the work has built, and no other thread runs meanwhile. With
@@ -13,18 +18,32 @@ SWITCH_SECONDS = 0.0005
 YOUNG_COLLECTIONS_BEFORE_A_FULL_ONE = 1_000
 
 
-class LongWork:
-    """The settings belong to the process, so the first thread sets them and the last resets."""
+@contextmanager
+def long_work() -> Iterator[None]:
+    """In a request this lasts until the answer is made, when all that was built can be freed."""
+    if (trace := tracing.current.get()) is None:
+        with process_settings.changed():
+            yield
+        return
+
+    if made_rows.get() is None:
+        trace.until_answered.enter_context(process_settings.changed())
+        trace.until_answered.enter_context(freeing_rows())
+    yield
+
+
+class ProcessSettings:
+    """The first thread to need them changes them, and the last resets them."""
 
     def __init__(self) -> None:
         self.lock, self.threads, self.resets = threading.Lock(), 0, ExitStack()
 
     @contextmanager
-    def __call__(self) -> Iterator[None]:
+    def changed(self) -> Iterator[None]:
         with self.lock:
             self.threads += 1
             if self.threads == 1:
-                self.change_settings()
+                self.change()
         try:
             yield
         finally:
@@ -33,7 +52,7 @@ class LongWork:
                 if not self.threads:
                     self.resets.close()
 
-    def change_settings(self) -> None:
+    def change(self) -> None:
         self.resets.callback(sys.setswitchinterval, sys.getswitchinterval())
         sys.setswitchinterval(SWITCH_SECONDS)
 
@@ -41,5 +60,8 @@ class LongWork:
         self.resets.callback(gc.set_threshold, youngest, middle, oldest)
         gc.set_threshold(youngest, middle, YOUNG_COLLECTIONS_BEFORE_A_FULL_ONE)
 
+        self.resets.callback(post_init.disconnect, note_made)
+        post_init.connect(note_made)
 
-long_work = LongWork()
+
+process_settings = ProcessSettings()

@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -39,6 +39,7 @@ class Trace:
     actor: "Actor | None" = None
     calls: list[Call] = field(default_factory=list)
     locks: list[LockUse] = field(default_factory=list)
+    until_answered: ExitStack = field(default_factory=ExitStack)
 
 
 current: ContextVar[Trace | None] = ContextVar("trace", default=None)
@@ -51,6 +52,7 @@ def tracing(trace: Trace) -> Iterator[None]:
         yield
     finally:
         current.reset(reset_token)
+        trace.until_answered.close()
 
 
 def note_actor(actor: "Actor") -> "Actor":

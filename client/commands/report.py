@@ -3,8 +3,8 @@ from typing import Any
 
 import click
 
+from client.builds import current_build
 from client.commands.base import command
-from client.report.builds import current_build
 from client.report.files import form_parts, read_files
 from client.report.tested import find_tested
 from client.terminal import counted, say, say_json

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from client import ci
+from client.builds import Build, PullRequest
 from client.errors import Failure, WrongUsage
 from client.git import COMMIT, USUAL_DEFAULT_BRANCHES, Checkout
-from client.report.builds import Build, PullRequest
 
 # A report with no branch at all would speak for every task.
 NO_BRANCH = "(detached)"

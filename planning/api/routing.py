@@ -59,7 +59,7 @@ class Route(Endpoint):
 
     @property
     def takes_idempotency_key(self) -> bool:
-        # A keyed call runs whole under the organization's lock, which an upload must not hold.
+        # A keyed call holds the lock from its first write to its end, which an upload must not.
         # Its answer is stored, which a secret must not be.
         return self.method == "POST" and not (self.is_upload or self.has_secret)
 

@@ -28,6 +28,9 @@ class Status(models.TextChoices):
     DONE = "done"
 
 
+DELIVERED = (Status.USER_TESTING, Status.DONE)
+
+
 class Priority(models.TextChoices):
     LOW = "low"
     MEDIUM = "medium"

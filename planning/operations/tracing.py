@@ -24,7 +24,7 @@ from planning.services.specs import initiatives
 from planning.services.tracing import acknowledging, coverage, criteria, requirement_lists
 from planning.services.tracing.criteria import CRITERIA_LIMIT, PATTERNS_LIMIT
 from planning.services.tracing.evidence import EVIDENCE_LIMIT
-from planning.services.work.resuming import resuming
+from planning.services.work import resuming
 
 VIEW, EDIT = Scope.VIEW_TASKS, Scope.EDIT_TASKS
 
@@ -97,10 +97,7 @@ def add_criterion(
 def update_criterion(
     actor: Actor, task_id: TaskKey, criterion_id: Id, **result: Unpack[CriterionResult]
 ) -> Criterion:
-    with resuming(actor):
-        return criteria.update_criterion(
-            actor, task_id=task_id, criterion_id=criterion_id, **result
-        )
+    return resuming.record_result(actor, task_id=task_id, criterion_id=criterion_id, **result)
 
 
 @operation(EDIT, Effect.ADDS, local=True)
@@ -113,19 +110,18 @@ def add_evidence(
     ] = "",
     **evidence: Unpack[EvidenceInput],
 ) -> Criterion:
-    with resuming(actor):
-        return criteria.update_criterion(
-            actor,
-            task_id=task_id,
-            criterion_id=criterion_id,
-            status=criterion_status,
-            test_refs=[evidence],
-        )
+    return resuming.record_result(
+        actor,
+        task_id=task_id,
+        criterion_id=criterion_id,
+        status=criterion_status,
+        test_refs=[evidence],
+    )
 
 
 @operation(EDIT, Effect.OVERWRITES)
 def remove_criterion(actor: Actor, task_id: TaskKey, criterion_id: Id) -> None:
-    criteria.remove_criterion(actor, task_id=task_id, criterion_id=criterion_id)
+    resuming.remove_criterion(actor, task_id=task_id, criterion_id=criterion_id)
 
 
 @operation(EDIT, Effect.ADDS_ONCE)

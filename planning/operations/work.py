@@ -13,6 +13,7 @@ from planning.models import (
     Run,
     Task,
 )
+from planning.models.work import WORKER_LENGTH
 from planning.operations.arguments import (
     Flag,
     Id,
@@ -68,7 +69,8 @@ def claim_task(
     cursor: Cursor,
     task_id: Id = "",
     worker: Annotated[
-        str, fields.Reference(max_length=100, help_text="Your label, if workers share a key")
+        str,
+        fields.Reference(max_length=WORKER_LENGTH, help_text="Your label, if workers share a key"),
     ] = "",
     lease_seconds: Annotated[int, fields.Count(least=1, most=86_400, help_text="Default 1800")] = 0,
     wait_seconds: Annotated[

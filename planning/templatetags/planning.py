@@ -56,7 +56,7 @@ def is_shown_by_browsers(picture: Media) -> bool:
 def who(member: Member, door: str = "") -> str:
     """Show a member's name, with a mark if an agent acted, even through a person's token."""
     is_agent = member.is_agent or door == Door.TOKEN
-    name = f"{member.name}'s agent" if door == Door.TOKEN else member.name
+    name = member.name_as_agent if door == Door.TOKEN else member.name
 
     if is_agent:
         return format_html(

@@ -40,17 +40,23 @@ def test_ancestry(repository):
     assert list(answers) == ["same", "newer", "unknown", "unknown", "unknown"]
 
 
+ACTIONS, GITLAB = {"GITHUB_SHA": "a" * 40}, {"CI_COMMIT_SHA": "a" * 40}
+WOODPECKER = GITLAB | {"CI_WORKFLOW_NAME": "sync", "CI_COMMIT_BRANCH": "main"}
+
+
 @pytest.mark.parametrize(
     ("variables", "branch"),
     [
         ({}, "main"),
-        ({"GITHUB_REF": "refs/heads/fix/links"}, "fix/links"),
-        ({"GITHUB_REF": "refs/tags/main"}, "refs/tags/main"),
-        ({"GITHUB_REF": "refs/pull/7/merge", "GITHUB_HEAD_REF": "fix"}, "fix"),
-        ({"GITHUB_REF": "refs/heads/main", "GITHUB_HEAD_REF": ""}, "main"),
-        ({"CI_COMMIT_BRANCH": "main"}, "main"),
-        ({"CI_COMMIT_TAG": "v1"}, "refs/tags/v1"),
-        ({"CI_MERGE_REQUEST_SOURCE_BRANCH_NAME": "fix"}, "fix"),
+        (ACTIONS | {"GITHUB_REF": "refs/heads/fix/links"}, "fix/links"),
+        (ACTIONS | {"GITHUB_REF": "refs/tags/main"}, "refs/tags/main"),
+        (ACTIONS | {"GITHUB_REF": "refs/pull/7/merge", "GITHUB_HEAD_REF": "fix"}, "fix"),
+        (ACTIONS | {"GITHUB_REF": "refs/heads/main", "GITHUB_HEAD_REF": ""}, "main"),
+        (GITLAB | {"CI_COMMIT_BRANCH": "main"}, "main"),
+        (GITLAB | {"CI_COMMIT_TAG": "v1"}, "refs/tags/v1"),
+        (GITLAB | {"CI_MERGE_REQUEST_SOURCE_BRANCH_NAME": "fix"}, "fix"),
+        (WOODPECKER | {"CI_COMMIT_PULL_REQUEST": "1", "CI_COMMIT_SOURCE_BRANCH": "fix"}, "fix"),
+        ({"CIRCLECI": "true", "CIRCLE_BRANCH": "fix"}, "fix"),
     ],
 )
 def test_ci_names_the_branch_of_a_detached_head(variables, branch, repository, monkeypatch):

@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from client import builds
 from client.errors import WrongUsage
-from client.report import builds
 from client.report.files import read_files
 from client.report.tested import find_tested
 from tests.planning.tracing.reporting import junit

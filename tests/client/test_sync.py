@@ -186,6 +186,7 @@ def test_an_older_commit_and_a_pull_request_from_main_are_refused(synced, driftl
     assert "is older than" in driftline("sync", status=1).err
 
     synced.commit()
+    monkeypatch.setenv("GITHUB_SHA", "a" * 40)
     monkeypatch.setenv("GITHUB_HEAD_REF", "main")
     assert "not the default branch" in driftline("sync", status=1).err
 

@@ -7,6 +7,7 @@ from django.db import DEFAULT_DB_ALIAS
 from django.db.models import Model
 from django.db.models.base import ModelState
 
+from accounts.lib.made_rows import note_made
 from accounts.lib.prepared.arguments import CannotPrepare
 
 Row = TypeVar("Row", bound=Model)
@@ -46,6 +47,7 @@ class RowLayout:
         instance.__dict__ = dict(zip(self.names, self.values_in(row), strict=False))
         instance._state = ModelState()
         instance._state.adding, instance._state.db = False, DEFAULT_DB_ALIAS
+        note_made(instance)
 
         for layout in self.relatives:
             relative = layout.instance_from(row)
@@ -61,6 +63,7 @@ def new_row(model: type[Row], /, **values: Any) -> Row:
     row, defaults = model.__new__(model), defaults_of(model)
     row.__dict__ = defaults.constant.copy()
     row._state = ModelState()
+    note_made(row)
 
     for name, make in defaults.made_anew:
         if name not in values:

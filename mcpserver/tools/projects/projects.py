@@ -51,6 +51,9 @@ def get_project(call: Call, found: ProjectWithMembers) -> str:
         "workflow": project.get_done_policy_display(),
         "evidence": project.get_evidence_policy_display(),
         "blockers": project.get_blocker_policy_display(),
+        "default branch": project.default_branch or "not set",
+        "merges": project.get_merge_policy_display(),
+        "bugs": project.get_bug_policy_display(),
     }
     heading = f"# {project.name}\n{markdown.organization_line(call.actor.organization)}"
     rows = ([member.public_id, member.name, member.role] for member in members)

@@ -10,6 +10,7 @@ from planning.models import (
     Comment,
     Task,
 )
+from planning.models.tasks import DELIVERED
 from planning.operations.tasks import tasks as operations
 from planning.services.projects.readable import may_read, name_for
 from planning.services.tasks import subtasks, tasks
@@ -34,7 +35,7 @@ def summary(actor: Actor, task: Task) -> str:
 
 
 def missing_evidence(actor: Actor, task: Task) -> list[str]:
-    is_due = task.status in workflow.DELIVERED and actor.can(Scope.VIEW_TASKS)
+    is_due = task.status in DELIVERED and actor.can(Scope.VIEW_TASKS)
     missing = workflow.missing(actor, task) if is_due else ""
     return [f"Not proven yet: {markdown.inline(missing)}."] if missing else []
 

@@ -12,6 +12,8 @@ from planning.services.history.recording import Values
 from planning.services.history.rows import RowEdit
 
 KIND_BY_ACTION = {str(kind.label): kind for kind in ChangeKind}
+# The changes that have not been undone, and are not themselves an undo.
+STANDS = Q(is_undone=False) & ~Q(details__has_key="undo")
 CRITERION_FIELDS = ("position", "title", "description", "status")
 
 

@@ -150,7 +150,7 @@ def author_of(change: Change) -> str:
         return "Driftline"
     if change.door == Door.FORGE:
         return change.credential_label
-    return f"{change.member.name}'s agent" if change.door == Door.TOKEN else change.member.name
+    return change.member.name_as_agent if change.door == Door.TOKEN else change.member.name
 
 
 def describe_import(details: dict[str, Any]) -> str:

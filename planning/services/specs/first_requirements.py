@@ -1,30 +1,11 @@
-"""Turning what was found in a section into rows. A migration uses this too."""
+"""Finding the requirements of sections that 1.0.0 stored, for a migration or an old export."""
 
 from typing import Any
 
 from planning.keys import requirement_key
 from planning.models import not_deleted
-from planning.richtext.requirements import Found, find_requirements
-from planning.search.terms import terms_of
-
-DERIVED_FIELDS = ("line", "context_lines", "terms")
-
-
-def wording_fields(found: Found) -> dict[str, Any]:
-    return {name: getattr(found, name) for name in ("label", "explicit_id", "title", "text")}
-
-
-def derived_fields(found: Found) -> dict[str, Any]:
-    return {
-        "line": found.line,
-        "context_lines": [list(span) for span in found.context_lines],
-        # With a space at each end, so that a search can ask for whole terms.
-        "terms": f" {terms_of(found.text)} ",
-    }
-
-
-def guessed_role(found: Found) -> str:
-    return "background" if found.is_background else "required"
+from planning.richtext.requirements import find_requirements
+from planning.services.specs.requirement_rows import derived_fields, guessed_role, wording_fields
 
 
 def find_first_requirements(project: Any, section_model: Any, requirement_model: Any) -> None:

@@ -14,6 +14,7 @@ from planning.services.history.recording import Recorder
 from planning.services.tasks import cycles
 from planning.services.tasks.access import access_link, access_task, visible_links
 from planning.services.tasks.subtasks import ancestors_of
+from planning.services.work.resuming import resume
 
 
 class TaskLinks(NamedTuple):
@@ -80,6 +81,7 @@ def unlink_tasks(actor: Actor, *, task_id: str, link_id: str) -> Link:
     with writing(actor) as journal:
         link = access_link(actor, access_task(actor, task_id), link_id)
         remove_link(journal, link)
+        resume(journal)
 
     return link
 

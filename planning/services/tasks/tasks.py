@@ -18,6 +18,7 @@ from notifications.models import Event, EventType
 from notifications.services.publishing import audience_of
 from planning.keys import task_key
 from planning.models import ChangeKind, Claim, Initiative, Project, RunOutcome, Status, Task
+from planning.models.tasks import DELIVERED
 from planning.refusals import Code
 from planning.search.index import entry_of_texts, index_edit, terms_of_description
 from planning.services.history.conflicts import BasedOn, check_unchanged, check_version
@@ -206,6 +207,7 @@ def update_task(
         if "assignee" in values:
             journal.announce_assignee(task, former_assignee_pk)
         parents.move_parents_on(journal)
+        resume(journal)
 
     return UpdatedTask(task, values)
 
@@ -270,7 +272,7 @@ def set_status(
             outcome = RunOutcome.HANDED_OVER if goes_back else RunOutcome.SUBMITTED
             end_run_for(change, task, claim, outcome, f"moved to {status}")
         # A worker that gives a task back must not wipe out its failures.
-        if not (claim and actor.is_agent) or status in workflow.DELIVERED:
+        if not (claim and actor.is_agent) or status in DELIVERED:
             change.assign(task, failures_in_a_row=0)
         if last_claim:
             leases.give_back(journal, change, task, last_claim, status)
@@ -320,6 +322,7 @@ def delete_task(actor: Actor, *, task_id: str) -> Task:
 
         subtasks.hand_subtasks_up(journal, change, task)
         parents.move_parents_on(journal)
+        resume(journal)
 
     return task
 

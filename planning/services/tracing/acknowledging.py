@@ -1,15 +1,14 @@
 """Acknowledging a change of spec, which covers only what the caller has seen."""
 
-import logging
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from django.db import DatabaseError, transaction
 from django.utils import timezone
 
 from accounts.actor import Actor
 from accounts.errors import Invalid
 from accounts.lib.secrets import digest_of
+from accounts.lib.side_writes import write_on_the_side
 from accounts.models import Member
 from accounts.scopes import Scope
 from notifications.models import EventType
@@ -32,8 +31,6 @@ from planning.services.tracing.derived_criteria import follow_requirements, pars
 from planning.services.tracing.pins import current_revisions, pins_of
 from planning.services.tracing.requirement_pins import pin_current_wordings, requirement_pins_of
 from planning.services.tracing.requirement_plans import wording_of
-
-logger = logging.getLogger(__name__)
 
 VERSION_LENGTH = 8
 
@@ -63,16 +60,16 @@ def note_shown(member: Member, task: Task, spec_version: str) -> None:
     if last_shown(member, task) == spec_version:
         return
 
-    try:
-        with transaction.atomic():
-            ShownDiff.objects.bulk_create(
-                [shown],
-                update_conflicts=True,
-                unique_fields=["task", "member"],
-                update_fields=["spec_version"],
-            )
-    except DatabaseError:
-        logger.warning("Could not note that the diff of %s was shown.", task.key, exc_info=True)
+    def store() -> None:
+        ShownDiff.objects.bulk_create(
+            [shown],
+            update_conflicts=True,
+            unique_fields=["task", "member"],
+            update_fields=["spec_version"],
+        )
+
+    # It waits for the lock, since an acknowledgement may depend on this note.
+    write_on_the_side(f"that the diff of {task.key} was shown", store, waits=True)
 
 
 def last_shown(member: Member, task: Task) -> str | None:

@@ -9,14 +9,13 @@ from typing import Any, NamedTuple
 from django.utils.dateparse import parse_datetime
 
 from accounts.errors import some_of
-from planning.models import Change, ChangeKind, Pin, Revision, Section, Status, Task
+from planning.models import Change, ChangeKind, Pin, Revision, Section, Task
+from planning.models.tasks import DELIVERED
 from planning.services.history import deletions
 from planning.services.history.journal import Journal
 from planning.services.history.recording import Recorder, save_fields
 from planning.services.tracing import drift
 from planning.services.tracing.pins import current_revisions
-
-DELIVERED = (Status.USER_TESTING, Status.DONE)
 
 
 class Relinked(NamedTuple):

@@ -22,7 +22,7 @@ from planning.richtext.meaning import as_source
 from planning.richtext.requirements import Found, find_requirements, lines_in
 from planning.richtext.wording import own_words, says_the_same
 from planning.services.history.recording import batches_of
-from planning.services.specs.first_requirements import derived_fields, guessed_role, wording_fields
+from planning.services.specs.requirement_rows import derived_fields, guessed_role, wording_fields
 from planning.services.tracing.matching import Candidate, match
 
 # Of the removed requirements that no task pins, only the latest can come back.

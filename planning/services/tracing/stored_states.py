@@ -13,6 +13,7 @@ from django.db import transaction
 from django.db.models import Exists, F, Max, OuterRef, Q, QuerySet, Subquery
 
 from accounts.ids import new_public_id
+from accounts.lib.made_rows import freeing_rows
 from accounts.lib.turns import turn_in_this_process
 from planning.models import (
     Change,
@@ -56,6 +57,8 @@ def states_of(rows: QuerySet[Requirement], project_pks: Collection[int]) -> dict
     return {pk: state for pk, state in states.items() if state}
 
 
+# During another thread's long work no collection would free these rows, and they would pile up.
+@freeing_rows()
 def worked_out(pks: list[int]) -> dict[int, str]:
     rows = Requirement.objects.filter(pk__in=pks).defer("terms")
     return {each.requirement.pk: each.state for each in covered(rows)}

@@ -187,6 +187,7 @@ def apply_merge(journal: Journal, merge: Merge, **origin_fields: Any) -> Recorde
 
     if "status" in edits:
         edits["has_started"] = task.has_started or edits["status"] not in workflow.NOT_STARTED
+        change.assign(task, **leases.NOT_WAITING)
         # A task that goes back leaves its last holder, or it would be ready for nobody else.
         if edits["status"] in workflow.NOT_STARTED and (last := leases.claim_behind_assignee(task)):
             edits.setdefault("assignee", last.former_assignee)

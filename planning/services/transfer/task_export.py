@@ -9,6 +9,7 @@ from django.db.models.functions import Length
 
 from accounts.actor import Actor
 from planning.models import Link, LinkType, Task
+from planning.services.history.recording import batches_of
 from planning.services.tasks.access import visible_tasks
 from planning.services.tasks.boards import found
 from planning.services.tasks.selections import TaskFilters
@@ -37,5 +38,5 @@ def in_batches(actor: Actor, pks: list[int]) -> Iterator[Task]:
     rows = visible_tasks(actor).select_related("assignee", "initiative", "parent")
     rows = rows.defer("initiative__description", "parent__description").order_by("pk")
 
-    for start in range(0, len(pks), ROWS_AT_ONCE):
-        yield from rows.filter(pk__in=pks[start : start + ROWS_AT_ONCE])
+    for batch in batches_of(pks, ROWS_AT_ONCE):
+        yield from rows.filter(pk__in=batch)

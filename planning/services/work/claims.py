@@ -11,6 +11,7 @@ from accounts.ids import as_public_id
 from accounts.models import Member
 from accounts.scopes import Scope
 from planning.models import ChangeKind, Claim, Run, RunOutcome, Status, Task
+from planning.models.tasks import DELIVERED
 from planning.refusals import Code
 from planning.services.history.journal import Journal, writing
 from planning.services.tasks.access import access_task
@@ -171,7 +172,7 @@ def hand_back(
 
 
 def check_claimable(actor: Actor, task: Task) -> None:
-    if task.status in (Status.USER_TESTING, Status.DONE):
+    if task.status in DELIVERED:
         raise Invalid(
             f"{task.key} is {task.status}. To work on it again, set it to todo first.",
             code=Code.TASK_DELIVERED,

@@ -10,7 +10,7 @@ from django.db.models import Q, Sum
 from django.utils import timezone
 
 from accounts.actor import Actor, Door
-from accounts.lib.wording import counted
+from accounts.lib.wording import counted, dollars
 from accounts.models import AuditAction, Organization
 from accounts.pauses import why_agent_is_paused, why_over_budget
 from accounts.services import audit
@@ -52,8 +52,8 @@ def apply_budget(organization: Organization, *, may_resume: bool = False) -> Non
     organization.save(update_fields=["paused_until"])
     tell_of_brake(organization)
 
-    if is_spent:
-        reason = f"Agents have spent ${spent:,.2f} of a daily budget of ${budget:,.2f}."
+    if is_spent and budget is not None:
+        reason = f"Agents have spent {dollars(spent)} of a daily budget of {dollars(budget)}."
         audit.record_in(
             organization, audit.DRIFTLINE, AuditAction.AGENT_PAUSED, organization, reason=reason
         )

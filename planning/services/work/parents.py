@@ -7,13 +7,13 @@ from typing import Any
 from django.db.models import Q
 
 from planning.models import ChangeKind, EvidenceStatus, Status, Task
+from planning.models.tasks import DELIVERED
 from planning.services.history.journal import Journal
 from planning.services.history.recording import Recorder, batches_of
 from planning.services.tracing import proof, results
 from planning.services.tracing.checks import checks_of
 from planning.services.tracing.criteria import criteria_of
 from planning.services.work import leases, readiness
-from planning.services.work.workflow import DELIVERED
 
 
 def move_parents_on(journal: Journal) -> list[Task]:
@@ -106,7 +106,8 @@ def move(journal: Journal, parent: Task, status: str, subtasks: str) -> Task:
         return parent
 
     old_status = parent.status
-    change.assign(parent, status=status, has_started=parent.has_started or status in DELIVERED)
+    has_started = parent.has_started or status in DELIVERED
+    change.assign(parent, status=status, has_started=has_started, **leases.NOT_WAITING)
     change.save_new_version()
     journal.announce_move(parent, old_status, reason=f"subtasks {subtasks}")
     return parent

@@ -249,3 +249,14 @@ def news_for_asker(question: Question) -> Announcement:
         EventPriority.HIGH,
         is_personal=True,
     )
+
+
+class OtherQuestions(NamedTuple):
+    next: Question | None
+    remaining: int
+
+
+def others_among(questions: QuerySet[Question], shown: Question) -> OtherQuestions:
+    """The next is a later one if there is any, so that a person can pass over several."""
+    others = questions.exclude(pk=shown.pk)
+    return OtherQuestions(others.filter(pk__gt=shown.pk).first() or others.first(), others.count())

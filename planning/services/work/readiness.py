@@ -11,6 +11,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from accounts.lib.prepared import prepared
 from planning.models import BlockerPolicy, Link, LinkType, Project, Status, Task, not_deleted
 from planning.models.lineage import HasAncestorAmong
+from planning.models.tasks import DELIVERED
 
 
 def finished_statuses(project: Project) -> tuple[str, ...]:
@@ -19,7 +20,7 @@ def finished_statuses(project: Project) -> tuple[str, ...]:
     By default that includes user-testing, so that no worker waits for a person.
     """
     if project.blocker_policy == BlockerPolicy.USER_TESTING:
-        return (Status.USER_TESTING, Status.DONE)
+        return DELIVERED
     return (Status.DONE,)
 
 

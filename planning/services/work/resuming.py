@@ -2,23 +2,32 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import TypedDict, Unpack
 
 from accounts.actor import Actor
-from planning.models import ChangeKind, Link, LinkType, Task
+from planning.models import ChangeKind, Criterion, Link, LinkType, Task
+from planning.models.tasks import DELIVERED
 from planning.services.history.journal import Journal, writing
 from planning.services.history.recording import Recorder, batches_of
+from planning.services.tracing import criteria
+from planning.services.tracing.evidence import EvidenceInput
 from planning.services.tracing.forges.links import forge_actor
 from planning.services.tracing.forges.merges import apply_merges, held_links
-from planning.services.work import awaiting, workflow
+from planning.services.work import awaiting
 
-OF_PULL_REQUESTS = (ChangeKind.PULL_REQUEST, ChangeKind.NEW_COMMIT)
+MAY_FREE = (ChangeKind.PULL_REQUEST, ChangeKind.NEW_COMMIT, ChangeKind.UNLINKED)
+
+
+class CriterionResult(TypedDict, total=False):
+    status: str
+    test_refs: list[EvidenceInput]
 
 
 def resume(journal: Journal, heard_of: Iterable[int] = ()) -> None:
     """Go on with the held merges and the submissions that the changes so far may have freed.
 
-    Call this last in a write that may bring proof, end a failure or finish a blocker. `heard_of`
-    are the tasks whose results were only repeated, which is no change.
+    Call this last in a write that may bring proof, end a failure or take a blocker away.
+    `heard_of` are the tasks whose results were only repeated, which is no change.
     """
     read, repeated = 0, set(heard_of)
     while (changes := journal.changes[read:]) or repeated:
@@ -44,11 +53,14 @@ def resume(journal: Journal, heard_of: Iterable[int] = ()) -> None:
 def may_free(task: Task, change: Recorder) -> bool:
     tables = {part["table"] for part in change.parts}
     has_proof = tables & {"criterion", "evidence"} and task.project.requires_evidence
-    return bool(has_proof or "task-check" in tables or change.kind in OF_PULL_REQUESTS)
+    return bool(has_proof or "task-check" in tables or change.kind in MAY_FREE)
 
 
 def has_finished(task: Task, change: Recorder) -> bool:
-    return "status" in change.values and task.status in workflow.DELIVERED
+    """True if others no longer have to wait for it."""
+    if "deleted_at" in change.values and task.deleted_at:
+        return True
+    return "status" in change.values and task.status in DELIVERED
 
 
 def waiting_for(finished: list[Task]) -> set[int]:
@@ -66,3 +78,19 @@ def resuming(actor: Actor) -> Iterator[None]:
     with writing(actor) as journal:
         yield
         resume(journal)
+
+
+def record_result(
+    actor: Actor, *, task_id: str, criterion_id: str, **result: Unpack[CriterionResult]
+) -> Criterion:
+    """Update a criterion's status and evidence, and move on the task if it waited for that."""
+    with resuming(actor):
+        return criteria.update_criterion(
+            actor, task_id=task_id, criterion_id=criterion_id, **result
+        )
+
+
+def remove_criterion(actor: Actor, *, task_id: str, criterion_id: str) -> None:
+    """Remove a criterion, and move on the task if it waited only for that one."""
+    with resuming(actor):
+        criteria.remove_criterion(actor, task_id=task_id, criterion_id=criterion_id)

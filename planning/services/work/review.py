@@ -1,4 +1,4 @@
-"""A person's decisions: moving many tasks, accepting work and sending it back."""
+"""A person's decisions: moving tasks, accepting work, sending it back, and settling drift."""
 
 from accounts.actor import Actor
 from accounts.errors import Invalid

@@ -6,10 +6,9 @@ from typing import Any, Required, TypedDict, Unpack
 from django.utils import timezone
 
 from accounts.actor import Actor
-from accounts.errors import Invalid, Refusal
+from accounts.errors import Refusal
 from accounts.scopes import Scope
 from planning.models import ChangeKind, Claim, Run, RunOutcome, Status, Task
-from planning.refusals import Code
 from planning.services.history.journal import Journal, writing
 from planning.services.tasks.access import access_task
 from planning.services.tracing import commits, criteria
@@ -75,7 +74,7 @@ def submit_task(
             holders.check_not_expired(actor, task, worker)
         claim = holders.require_own_claim(journal, task, worker, action="submit")
         holders.check_worker_is_clear(actor, task, claim, worker)
-        check_not_drifted(task)
+        workflow.check_not_drifted(task)
         run = runs.run_of(claim)
 
         if actor.credential.run_pk:
@@ -88,15 +87,6 @@ def submit_task(
         note_commit(journal, task, run)
         awaited = deliver(journal, task, claim, run)
         return Submission(task, run, awaited, **next_for(actor, claim, run) if claim_next else {})
-
-
-def check_not_drifted(task: Task) -> None:
-    if task.is_drifted:
-        raise Invalid(
-            f"{task.key} has drifted: its spec changed after it was pinned.",
-            code=Code.TASK_DRIFTED,
-            key=task.key,
-        )
 
 
 def note_commit(journal: Journal, task: Task, run: Run) -> None:

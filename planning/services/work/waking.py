@@ -5,6 +5,7 @@ from django.db import transaction
 from notifications.services.publishing import wake_listeners
 from notifications.wakeups import for_everyone, work_topic
 from planning.models import ChangeKind, Project, Status, Task
+from planning.models.tasks import DELIVERED
 from planning.services.history.recording import Recorder
 
 
@@ -23,7 +24,7 @@ def may_make_ready(change: Recorder) -> bool:
     if task.status == Status.TODO and (values or change.kind != ChangeKind.COMMENTED):
         return True
 
-    has_finished = "status" in values and task.status in (Status.USER_TESTING, Status.DONE)
+    has_finished = "status" in values and task.status in DELIVERED
     may_free_others = change.kind != ChangeKind.CREATED and bool(
         values.keys() & {"defer_until", "parent", "deleted_at"}
     )

@@ -9,13 +9,13 @@ from accounts.errors import Invalid, some_of
 from accounts.lib.prepared import prepared
 from accounts.lib.wording import counted
 from planning.models import DonePolicy, Status, Task
+from planning.models.tasks import DELIVERED
 from planning.refusals import Code
 from planning.services.tracing import proof
 from planning.services.tracing.criteria import criteria_of
 from planning.services.work.waits import blockers_of, open_subtask_counts
 
 NOT_STARTED = (Status.BACKLOG, Status.TODO)
-DELIVERED = (Status.USER_TESTING, Status.DONE)
 
 
 def check_move(actor: Actor, task: Task, status: str) -> None:
@@ -48,12 +48,8 @@ def check_arrival(actor: Actor, task: Task, status: str) -> None:
             code=Code.DONE_IS_FOR_PEOPLE,
         )
 
-    if status == Status.DONE and task.is_drifted:
-        raise Invalid(
-            f"{task.key} has drifted: its spec changed after it was pinned.",
-            code=Code.TASK_DRIFTED,
-            key=task.key,
-        )
+    if status == Status.DONE:
+        check_not_drifted(task)
 
     if failing := failing_checks(actor, task):
         raise Invalid(
@@ -115,3 +111,12 @@ def furthest_allowed(actor: Actor, task: Task, wanted: str, *, is_drifted: bool)
     if wanted == Status.DONE and project.done_policy == DonePolicy.PEOPLE:
         return Allowed(Status.USER_TESTING, "in this project only a person sets done")
     return Allowed(wanted)
+
+
+def check_not_drifted(task: Task) -> None:
+    if task.is_drifted:
+        raise Invalid(
+            f"{task.key} has drifted: its spec changed after it was pinned.",
+            code=Code.TASK_DRIFTED,
+            key=task.key,
+        )

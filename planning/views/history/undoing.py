@@ -11,7 +11,6 @@ from django.views.decorators.http import require_POST
 from accounts import web
 from accounts.actor import Actor
 from accounts.errors import Contested
-from planning.models import ChangeKind
 from planning.services.history import history
 from planning.services.history.undo import choosing, undoing
 from planning.views.history.forms import ConfirmationForm, UndoForm
@@ -72,8 +71,7 @@ def undo_write(request: HttpRequest, actor: Actor, change_set_id: str) -> HttpRe
 
     # The page that the button was on may be that of something which is now deleted.
     steps = urlsplit(web.referring_page(request) or "").path.split("/")
-    made = outcome.change_set.changes.filter(kind=ChangeKind.DELETED) if outcome.change_set else []
-    for change in made:
+    for change in undoing.deletions_by(outcome):
         if change.subject_id in steps or change.subject_label in steps:
             return web.go_to(actor, "board", change.project.slug)
     return web.go_back(request, actor)

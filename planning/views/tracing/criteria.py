@@ -9,7 +9,7 @@ from accounts.actor import Actor
 from planning.addresses import path_of
 from planning.services.tracing import criteria, overrides
 from planning.services.tracing.evidence import EvidenceInput
-from planning.services.work.resuming import resuming
+from planning.services.work import resuming
 from planning.views.shared import edit_page, task_action
 from planning.views.tracing.forms import (
     CriterionForm,
@@ -46,7 +46,7 @@ def change(request: HttpRequest, actor: Actor, key: str) -> None:
     criterion_id = request.GET.get("id", "")
 
     if "remove" in request.POST:
-        criteria.remove_criterion(actor, task_id=key, criterion_id=criterion_id)
+        resuming.remove_criterion(actor, task_id=key, criterion_id=criterion_id)
     elif "tests" in request.POST:
         tests = web.valid(TestPatternsForm(request.POST))["tests"]
         criteria.edit_criterion(
@@ -54,14 +54,10 @@ def change(request: HttpRequest, actor: Actor, key: str) -> None:
         )
     elif "ref" in request.POST:
         evidence = cast(EvidenceInput, web.valid(EvidenceForm(request.POST)))
-        with resuming(actor):
-            criteria.update_criterion(
-                actor, task_id=key, criterion_id=criterion_id, test_refs=[evidence]
-            )
+        resuming.record_result(actor, task_id=key, criterion_id=criterion_id, test_refs=[evidence])
     else:
         status = web.valid(CriterionStatusForm(request.POST))["status"]
-        with resuming(actor):
-            criteria.update_criterion(actor, task_id=key, criterion_id=criterion_id, status=status)
+        resuming.record_result(actor, task_id=key, criterion_id=criterion_id, status=status)
 
 
 @task_action

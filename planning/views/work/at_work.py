@@ -12,8 +12,7 @@ from accounts import web
 from accounts.actor import Actor
 from accounts.pauses import why_over_budget
 from planning.models import RunOutcome
-from planning.services.work import limits
-from planning.services.work.digest import at_work
+from planning.services.work import at_work, limits
 from planning.services.work.runs import access_run
 from planning.views.shared import live_page
 from planning.views.work.periods import PERIODS, moment_in
@@ -36,7 +35,7 @@ def agents_page(request: HttpRequest, actor: Actor) -> HttpResponse:
         work = at_work.at_work(actor)
         members = [*work.workers, *work.others]
         # The day's spending includes projects that a plain member may not see.
-        shows_budget = actor.member.is_admin and actor.organization.daily_budget_usd
+        shows_budget = actor.member.is_admin and actor.organization.daily_budget_usd is not None
 
         return {
             "work": work,

@@ -13,6 +13,7 @@ from accounts.lib.tracing import note_actor
 from accounts.models import MailLink
 from planning.services.work.mails import answering
 from planning.services.work.mails.answering import MailedQuestion
+from planning.services.work.questions import others_among
 from planning.views.work.questions import give_answer
 
 
@@ -42,16 +43,14 @@ def answer(request: HttpRequest, mailed: MailedQuestion) -> HttpResponse:
 
 def show(request: HttpRequest, mailed: MailedQuestion, *, problem: str = "") -> HttpResponse:
     link, actor, question = mailed.link, mailed.actor, mailed.question
-    others = answering.open_questions_of(link, actor).exclude(pk=question.pk)
-    # The next is a later one if there is any, so that a person can pass over several.
-    following = others.filter(pk__gt=question.pk).first() or others.first()
+    following, remaining = others_among(answering.open_questions_of(link, actor), question)
 
     context = {
         "question": question,
         "reader": actor.member,
         "org": actor.organization,
         "next_url": following and answering.answer_path(link, following),
-        "remaining": others.count(),
+        "remaining": remaining,
         "problem": problem,
         "typed": request.POST.get("comment"),
         "sign_in_url": sign_in_url(request, link, question.public_id),

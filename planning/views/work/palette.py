@@ -19,13 +19,20 @@ GENERAL_PAGES = {
     "home": "Home",
     "review": "Review queue",
     "agents-at-work": "Agents at work, and their runs",
+    "history": "History, and undo",
     "projects": "Projects, or a new project",
     "tokens": "Settings: tokens",
     "profile": "Settings: profile",
+    "mail-choices": "Settings: mail",
     "teams": "Settings: teams, or a new team",
     "members": "Settings: members, or invite someone",
 }
-ADMINS_PAGES = {"agents": "Settings: agents", "new-agent": "New agent"}
+ADMINS_PAGES = {
+    "agents": "Settings: agents",
+    "new-agent": "New agent",
+    "limits": "Settings: limits and budget",
+    "audit-log": "Settings: audit log",
+}
 PROJECT_PAGES = {
     "board": "board",
     "task-list": "list of tasks",

@@ -38,6 +38,6 @@ def question_page(request: HttpRequest, actor: Actor, question_id: str) -> HttpR
         return web.go_to(actor, "question", question_id)
 
     question = questions.access_question(actor, question_id)
-    others = questions.open_questions(actor).exclude(pk=question.pk)
-    context = {"question": question, "next": others.first(), "remaining": others.count()}
+    others = questions.others_among(questions.open_questions(actor), question)
+    context = {"question": question, "next": others.next, "remaining": others.remaining}
     return render(request, "planning/work/question.html", context)

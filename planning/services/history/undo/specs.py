@@ -21,7 +21,7 @@ from planning.services.history.rows import TABLES
 from planning.services.history.undo.draft import key_of
 from planning.services.history.undo.ordering import close_ranks
 from planning.services.history.undo.plans import Plan
-from planning.services.specs.first_requirements import guessed_role, wording_fields
+from planning.services.specs.requirement_rows import guessed_role, wording_fields
 from planning.services.tracing import drift
 from planning.services.tracing.matching import Candidate
 from planning.services.tracing.requirement_plans import (

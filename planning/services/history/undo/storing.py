@@ -21,7 +21,7 @@ from planning.services.history.undo.announcing import announce
 from planning.services.history.undo.edits import DERIVED
 from planning.services.history.undo.plans import Plan
 from planning.services.projects import projects
-from planning.services.specs.first_requirements import DERIVED_FIELDS
+from planning.services.specs.requirement_rows import DERIVED_FIELDS
 from planning.services.tasks import links
 from planning.services.work import parents, resuming, runs
 

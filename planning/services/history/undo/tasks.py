@@ -6,6 +6,7 @@ from django.db.models import Q
 
 from planning.models import Change, Claim, ClaimState, Initiative, Link, LinkType, Status, Task
 from planning.search.index import INDEXED_FIELDS, entry_for
+from planning.services.history.facts import STANDS
 from planning.services.history.recording import batches_of
 from planning.services.history.undo.plans import Plan
 from planning.services.history.undo.reversing import NOT_IMPORTED
@@ -188,10 +189,10 @@ def with_siblings_moved_since(plan: Plan) -> list[Task]:
 
     chosen = {change.pk for change in plan.changes}
     moves = Change.objects.filter(
+        STANDS,
         Q(values__has_key="status") | Q(values__has_key="parent") | Q(values__has_key="deleted_at"),
         pk__gt=plan.changes[0].pk,
-        is_undone=False,
-    ).exclude(details__has_key="undo")
+    )
     moved_since = {
         subject_id
         for batch in batches_of(list(family))

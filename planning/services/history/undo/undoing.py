@@ -13,7 +13,7 @@ from accounts.actor import Actor
 from accounts.errors import Contested
 from accounts.lib.long_work import long_work
 from accounts.lib.wording import counted
-from planning.models import Change, ChangeSet, Task
+from planning.models import Change, ChangeKind, ChangeSet, Task
 from planning.services.history import history
 from planning.services.history.journal import writing
 from planning.services.history.recording import batches_of_pks
@@ -143,3 +143,9 @@ def mark_undone(outcome: Outcome) -> None:
 
     for pks in batches_of_pks(outcome.reversed):
         Change.objects.filter(pk__in=pks).update(is_undone=True)
+
+
+def deletions_by(outcome: Outcome) -> list[Change]:
+    if not outcome.change_set:
+        return []
+    return list(outcome.change_set.changes.filter(kind=ChangeKind.DELETED))

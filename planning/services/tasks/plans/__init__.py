@@ -10,6 +10,7 @@ from accounts.lib.long_work import long_work
 from accounts.scopes import Scope
 from notifications.models import EventType
 from planning.models import ChangeKind, Initiative, Link, LinkType, Project, Requirement, Task
+from planning.models.tasks import DELIVERED
 from planning.services.history.journal import Journal, writing
 from planning.services.projects.access import access_project
 from planning.services.tasks import batches
@@ -124,7 +125,7 @@ def summary(drafts: list[Draft], unplanned: list[Requirement] | None, is_dry_run
     parent_ids = {draft.new.parent.public_id for draft in drafts if draft.new.parent}
     weights = {
         draft.task.public_id: int(
-            draft.task.status not in workflow.DELIVERED
+            draft.task.status not in DELIVERED
             and (draft.task.public_id not in parent_ids or bool(draft.new.criteria))
         )
         for draft in drafts

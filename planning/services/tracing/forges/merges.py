@@ -20,6 +20,8 @@ from planning.models import (
     Task,
     not_deleted,
 )
+from planning.models.tasks import DELIVERED
+from planning.services.history.facts import STANDS
 from planning.services.history.journal import Journal
 from planning.services.history.recording import Recorder
 from planning.services.tracing import commits
@@ -124,11 +126,11 @@ def still_waiting(task: Task, links: list[PullRequestLink]) -> list[PullRequestL
 
 def was_sent_back(task: Task, *, since: datetime) -> bool:
     changes = Change.objects.filter(subject_id=task.public_id, created_at__gt=since)
-    changes = changes.filter(is_undone=False).exclude(details__has_key="undo")
+    changes = changes.filter(STANDS)
     moves = (
         each["status"] for each in changes.values_list("values", flat=True) if "status" in each
     )
-    return any(old in workflow.DELIVERED and new not in workflow.DELIVERED for old, new in moves)
+    return any(old in DELIVERED and new not in DELIVERED for old, new in moves)
 
 
 def explain_hold(actor: Actor, task: Task, links: list[PullRequestLink]) -> str:

@@ -27,6 +27,7 @@ from planning.models import (
     TaskType,
     not_deleted,
 )
+from planning.models.tasks import DELIVERED
 from planning.services.history.journal import Journal, writing
 from planning.services.history.recording import Recorder, batches_of
 from planning.services.tasks import tasks
@@ -192,7 +193,7 @@ def open_bug(journal: Journal, run: Run, group: list[RequirementCoverage]) -> No
 def unfinished_bug_for(requirements: list[Requirement], tests: list[str]) -> Task | None:
     """Find the bug of an earlier failure of the same tests, on which someone is still working."""
     bugs = Task.objects.live().filter(breakages__requirement__in=requirements[:1])
-    unfinished = bugs.exclude(status__in=workflow.DELIVERED).select_related("project")
+    unfinished = bugs.exclude(status__in=DELIVERED).select_related("project")
     patterns = patterns_for(tests)
     for bug in unfinished.order_by("pk"):
         if patterns in bug.criteria.values_list("tests", flat=True):

@@ -27,6 +27,7 @@ from planning.models import (
     Task,
     not_deleted,
 )
+from planning.models.tasks import DELIVERED
 from planning.services.history.batching import Batch, write_batches
 from planning.services.history.journal import Journal
 from planning.services.history.recording import Recorder, batches_of, save_fields
@@ -34,7 +35,6 @@ from planning.services.tracing import checks, commits, evidence, proof, results
 from planning.services.tracing.reports.matching import Matches, Tests
 from planning.services.tracing.reports.runs import Run, fill
 from planning.services.tracing.stored_states import note_repeats
-from planning.services.work.workflow import DELIVERED
 
 # Above this many changed tasks, one event stands for those that did not fail.
 SINGLE_EVENTS = 20

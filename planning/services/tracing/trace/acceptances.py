@@ -9,6 +9,7 @@ from django.db.models import Max
 from accounts.actor import Door
 from planning.models import Change, ChangeKind, Project, Status
 from planning.services.history import wording
+from planning.services.history.facts import STANDS
 from planning.services.tracing.forges.merges import ACCEPTED_BY
 
 
@@ -41,7 +42,7 @@ def last_moves_to_done(project: Project) -> dict[str, Change]:
     done = project.tasks.live().filter(status=Status.DONE).values("public_id")
     moves = Change.objects.filter(subject_id__in=done, values__status__1=Status.DONE.value)
     # An undo accepts nothing. It only lets the acceptance before it stand again.
-    moves = moves.filter(is_undone=False).exclude(details__has_key="undo")
+    moves = moves.filter(STANDS)
     last = moves.values("subject_id").annotate(last=Max("pk")).values("last")
 
     changes = Change.objects.filter(pk__in=last).select_related("member")

@@ -1,5 +1,6 @@
 """What an import will do, worked out without the write lock."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -7,7 +8,7 @@ from typing import NamedTuple
 
 from accounts.actor import Actor
 from accounts.scopes import Scope
-from planning.models import Initiative, Project, Section, SectionKind, Task
+from planning.models import Initiative, Pin, Project, Section, SectionKind, Task
 from planning.services.history.conflicts import fingerprint
 from planning.services.specs import sections
 from planning.services.specs.storing import Content
@@ -130,14 +131,19 @@ class Plan:
     @cached_property
     def drifting_tasks(self) -> list[Task]:
         """The live tasks that rest on text which the plan changes or deletes."""
-        pins = [pin for pin in drift.pins_on(self.deleted) if drift.rests_on_text(pin)]
-        for each in self.revised:
-            if each.section:
-                drift.refresh_digests(each.section)
-                pins += drift.pins_that_would_drift(each.section, each.content.meaning)
-
+        pins = drifting_section_pins(self.deleted, self.revised)
         tasks = {pin.task for pin in pins} | {pin.task for pin in self.requirements.drifting_pins()}
         return sorted((task for task in tasks if not task.deleted_at), key=lambda task: task.pk)
+
+
+def drifting_section_pins(deleted: list[Section], written: Iterable[PlannedSection]) -> list[Pin]:
+    pins = [pin for pin in drift.pins_on(deleted) if drift.rests_on_text(pin)]
+    for each in written:
+        meaning = each.content.meaning
+        if each.section:
+            drift.refresh_digests(each.section)
+            pins += drift.pins_that_would_drift(each.section, meaning)
+    return pins
 
 
 def make_plan(

@@ -5,6 +5,8 @@ Whoever runs the sync, an agent may have ticked the box, so the rules for agents
 
 from accounts.actor import Actor
 from planning.models import Change, ChangeKind, Status, Task
+from planning.models.tasks import DELIVERED
+from planning.services.history.facts import STANDS
 from planning.services.transfer.merging import Merge, Remembered, Said, plan_merge
 from planning.services.work import workflow
 
@@ -15,7 +17,7 @@ def plan_synced_merge(task: Task, base: Remembered, said: Said) -> Merge:
     """Plan a merge in which work on a task, here and in its file, is no conflict."""
     before, wanted = base["status"], said.fields["status"]
     is_ticked = wanted == Status.DONE != before and task.status in ON_ITS_WAY
-    is_shelved = task.status in workflow.DELIVERED and {before, wanted} <= {*workflow.NOT_STARTED}
+    is_shelved = task.status in DELIVERED and {before, wanted} <= {*workflow.NOT_STARTED}
 
     # `--write` may have ticked the box before the task was reopened.
     is_overruled = is_ticked and was_reopened(task)
@@ -33,7 +35,7 @@ def plan_synced_merge(task: Task, base: Remembered, said: Said) -> Merge:
 def was_reopened(task: Task) -> bool:
     """Tell whether the task has left `done` since its file last said something new of it."""
     history = Change.objects.filter(subject_id=task.public_id).order_by("-pk")
-    history = history.filter(is_undone=False).exclude(details__has_key="undo")
+    history = history.filter(STANDS)
     for kind, values in history.values_list("kind", "values"):
         if kind == ChangeKind.MERGED:
             break

@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from accounts.errors import Invalid
 from accounts.lib.prepared import BATCH_SIZE
 from planning.models import Project, Repository, SyncedFile
+from planning.services.history.recording import batches_of
 from planning.services.transfer.repository import backlog, reading
 from planning.services.transfer.repository.contents import Contents, Problem, SourceSpec
 from planning.services.transfer.sync.uploads import MOST_FILES, Upload, path_problem
@@ -105,8 +106,7 @@ class Snapshot:
     def save(self, paths: Iterable[str]) -> None:
         """Store the news of these files. Call it inside `writing`."""
         project, due = self.repository.project, sorted(self.unsaved.intersection(paths))
-        for start in range(0, len(due), BATCH_SIZE):
-            batch = due[start : start + BATCH_SIZE]
+        for batch in batches_of(due, BATCH_SIZE):
             if stored := [path for path in batch if path in self.digests]:
                 project.files.filter(path__in=stored).delete()
 

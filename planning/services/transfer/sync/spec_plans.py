@@ -10,11 +10,10 @@ from accounts.errors import quoted
 from planning.models import Initiative, InitiativeStatus, Pin, Project, SectionKind
 from planning.richtext.merging import merge_texts
 from planning.services.specs.sections import list_sections
-from planning.services.tracing import drift
 from planning.services.tracing.requirement_plans import Placed
 from planning.services.transfer.formats.spec_files import SpecFile
 from planning.services.transfer.repository.contents import SourceSpec
-from planning.services.transfer.spec_import.plans import Plan, Versions
+from planning.services.transfer.spec_import.plans import Plan, Versions, drifting_section_pins
 from planning.services.transfer.sync.reports import SpecOutcome
 from planning.services.transfer.sync.sections import SectionChanges, plan_changes
 
@@ -78,14 +77,7 @@ class SpecPlan:
 
     def drifting_section_pins(self) -> list[Pin]:
         deleted = [*self.prd.deleted, *self.tech_spec.deleted]
-        pins = [pin for pin in drift.pins_on(deleted) if drift.rests_on_text(pin)]
-
-        for each in chain(self.prd.written, self.tech_spec.written):
-            content = each.content
-            if each.section:
-                drift.refresh_digests(each.section)
-                pins += drift.pins_that_would_drift(each.section, content.meaning)
-        return pins
+        return drifting_section_pins(deleted, chain(self.prd.written, self.tech_spec.written))
 
     def conflicts(self) -> Iterator[tuple[str, str, str]]:
         """Yield each edit made here that the file overwrites: a path, its text, and a message."""

@@ -19,6 +19,7 @@ from planning.services.transfer.sync.reports import Remark, Report, TaskLine, Ta
 from planning.services.transfer.sync.runs import Run
 from planning.services.transfer.sync.task_plans import TaskPlan
 from planning.services.work import parents
+from planning.services.work.resuming import resume
 
 
 class ListSync:
@@ -83,6 +84,7 @@ class ListSync:
         ]
         batches.insert_links(journal, links, creations)
         parents.move_parents_on(journal)
+        resume(journal)
         return self.with_new_tasks()
 
     def current(self, task: Task) -> Task:

@@ -6,6 +6,7 @@ from functools import partial
 from itertools import accumulate
 
 from planning.models import Project, Status, Task
+from planning.models.tasks import DELIVERED
 from planning.services.history.journal import Journal
 from planning.services.history.recording import batches_of
 from planning.services.transfer.merging import Merge, apply_merge
@@ -19,7 +20,8 @@ from planning.services.transfer.sync.task_lists import ListSync
 from planning.services.transfer.sync.task_matching import match_tasks, synced_tasks
 from planning.services.transfer.sync.task_plans import TaskPlan, TaskPlanner
 from planning.services.transfer.task_import.plans import members_by_name
-from planning.services.work import leases, parents, workflow
+from planning.services.work import leases, parents
+from planning.services.work.resuming import resume
 
 # A new task costs 1. These keep a write to about a tenth of a second.
 COST_OF_A_PART, COST_OF_A_MERGE = 200, 5
@@ -49,6 +51,7 @@ def sync_tasks(run: Run, contents: Contents, specs: SpecSync) -> None:
             with run.writing() as journal:
                 set_aside(run, journal, pks)
                 parents.move_parents_on(journal)
+                resume(journal)
 
 
 def sync_list(planner: TaskPlanner, task_list: TaskList, known: dict[SourceTask, Task]) -> None:
@@ -110,7 +113,7 @@ def set_aside(run: Run, journal: Journal | None, pks: list[int]) -> None:
         merge = Merge(task, dict(task.origin.values))
         if task.status == Status.TODO:
             merge.edits["status"] = merge.values["status"] = Status.BACKLOG
-        if task.status not in workflow.DELIVERED and task.parent_id:
+        if task.status not in DELIVERED and task.parent_id:
             merge.edits["parent"] = merge.values["parent"] = None
 
         # Or its requirements could never count as built.

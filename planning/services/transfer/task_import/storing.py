@@ -18,6 +18,7 @@ from planning.services.transfer.task_import.plans import Plan
 from planning.services.transfer.task_import.progress import Progress
 from planning.services.transfer.task_import.updating import first_values
 from planning.services.work.parents import move_parents_on
+from planning.services.work.resuming import resume
 
 FACT_LENGTH = 1_000
 
@@ -39,6 +40,7 @@ def store(
 
     announce(journal, plan)
     move_parents_on(journal)
+    resume(journal)
 
 
 def new_task(plan: Plan, draft: Draft, entry: SearchEntry) -> NewTask:

@@ -9,12 +9,13 @@ from accounts.actor import Actor
 from accounts.errors import Invalid
 from accounts.scopes import Scope
 from planning.models import Change, Project, Requirement, Run, RunOutcome, Status, Task
+from planning.models.tasks import DELIVERED
+from planning.services.history.facts import STANDS
 from planning.services.projects.access import access_project
 from planning.services.work.digest.listings import Listing, listing_of
 from planning.services.work.digest.needs import Needs, needs_of
 from planning.services.work.digest.requirements import changed_tasks, newly_built
 from planning.services.work.digest.spending import Spending, spending_since
-from planning.services.work.workflow import DELIVERED
 
 DEFAULT_PERIOD = timedelta(hours=24)
 UNFINISHED = [each for each in Status.values if each not in DELIVERED]
@@ -84,11 +85,11 @@ def finished_tasks(project_pks: Collection[int], since: datetime) -> QuerySet[Ta
     that has been undone.
     """
     deliveries = Change.objects.filter(
+        STANDS,
         subject_id=OuterRef("public_id"),
         created_at__gte=since,
-        is_undone=False,
         values__status__0__in=UNFINISHED,
         values__status__1__in=[each.value for each in DELIVERED],
-    ).exclude(details__has_key="undo")
+    )
     tasks = changed_tasks(project_pks, DELIVERED, since).filter(Exists(deliveries))
     return tasks.select_related("assignee").defer("description").order_by("-updated_at", "-pk")

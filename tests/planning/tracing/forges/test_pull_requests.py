@@ -7,12 +7,12 @@ import pytest
 from accounts.models import Role
 from accounts.services import teams
 from notifications.services.inbox import pending_for
-from planning.models import Claim, ForgeCheck
-from planning.services.tasks import tasks
+from planning.models import Claim, ForgeCheck, Link
+from planning.services.tasks import links, tasks
 from planning.services.tracing import checks
 from planning.services.tracing.forges import hooks
 from planning.services.tracing.forges.naming import keys_named
-from planning.services.work import claims
+from planning.services.work import claims, resuming
 from tests.cast import on_the_web
 from tests.planning.tracing.forges.delivering import (
     SLUG,
@@ -23,7 +23,9 @@ from tests.planning.tracing.forges.delivering import (
     state_of,
 )
 from tests.planning.tracing.reporting import sha
+from tests.planning.transfer.test_task_updates import load
 from tests.support.mcp import keys_in
+from tests.support.syncing import Repo
 
 PASSING = {"test_MC_001_ac_1": "pass"}
 BOT = {"login": "mergify[bot]", "type": "Bot"}
@@ -249,6 +251,51 @@ def test_a_merge_goes_on_with_posted_evidence_and_with_its_blocker(shop, github)
     github.pull("merged")
     shop.post(shop.worker, "pass", "run/1")
     assert [status(shop), status(shop, "MC-002")] == ["user-testing"] * 2
+
+
+@pytest.mark.parametrize("way", ["deleted", "unlinked", "synced", "imported"])
+def test_a_held_merge_goes_on_however_its_blocker_goes(team, shop, github, way):
+    repo, path = Repo(shop.worker.rest), "specs/001-links/tasks.md"
+    if way == "imported":
+        load(team, "ID,Title,Status\n1,First,todo")
+    else:
+        repo.write("specs/001-links/spec.md", "# Links\n\n## Rules\n- **FR-001**: It MUST expire")
+        repo.write(path, "# Tasks\n\n## Phase 1: Setup\n- [ ] T001 First")
+        repo.sync()
+    shop.worker.call("link_tasks", taskId="MC-002", linkedTaskId="MC-001", linkType="blocks")
+
+    set_project(evidence_policy="required")
+    github.pull("merged")
+    shop.post(shop.worker, "pass", "run/1")
+    assert "it is blocked by MC-002" in shop.task()["mergeHold"]
+
+    if way == "deleted":
+        shop.worker.call("delete_task", taskId="MC-002")
+    elif way == "unlinked":
+        links.unlink_tasks(team.as_owner, task_id="MC-001", link_id=Link.objects.get().public_id)
+    elif way == "imported":
+        load(team, "ID,Title,Status\n1,First,done", update=True)
+    else:
+        shop.worker.rest.accepted("add_criterion", taskId="MC-002", title="It expires")
+        shop.post(shop.worker, "pass", "run/2", task="MC-002")
+        repo.replace(path, "[ ]", "[x]")
+        repo.sync()
+    assert status(shop) == "user-testing"
+
+
+@pytest.mark.parametrize("way", ["removed", "left out"])
+def test_a_held_merge_goes_on_without_its_unproven_criterion(team, shop, github, way):
+    shop.worker.rest.accepted("add_criterion", taskId="MC-001", title="One more")
+    set_project(evidence_policy="required")
+    github.pull("merged")
+    shop.post(shop.worker, "pass", "run/1")
+    assert "ac-2" in shop.task()["mergeHold"]
+
+    if way == "removed":
+        resuming.remove_criterion(team.as_owner, task_id="MC-001", criterion_id="ac-2")
+    else:
+        tasks.update_task(team.as_owner, task_id="MC-001", criteria=[{"id": "ac-1"}])
+    assert status(shop) == "user-testing"
 
 
 def test_a_held_merge_lapses_when_the_task_is_sent_back(team, shop, github):

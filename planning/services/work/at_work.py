@@ -28,6 +28,7 @@ OPEN_RUNS_SHOWN = 200
 RUNS_ON_PAGE = 25
 CHANGES_SHOWN = 200
 ATTEMPTS_SHOWN = 20
+QUESTIONS_SHOWN = 20
 
 
 class Worker(NamedTuple):
@@ -91,6 +92,6 @@ def story_of(actor: Actor, run: Run) -> Story:
     changes = listing_of(changes_visible_to(actor).filter(run=run).order_by("pk"), CHANGES_SHOWN)
     return Story(
         Listing(entries_with_comments(actor, changes.items), changes.total),
-        list(run.questions.select_related("answered_by").order_by("pk")[:ATTEMPTS_SHOWN]),
+        list(run.questions.select_related("answered_by").order_by("pk")[:QUESTIONS_SHOWN]),
         list(rows_of_runs(actor).filter(task=run.task).order_by("-pk")[:ATTEMPTS_SHOWN]),
     )
