@@ -263,6 +263,8 @@ def test_a_held_merge_goes_on_however_its_blocker_goes(team, shop, github, way):
         repo.write(path, "# Tasks\n\n## Phase 1: Setup\n- [ ] T001 First")
         repo.sync()
     shop.worker.call("link_tasks", taskId="MC-002", linkedTaskId="MC-001", linkType="blocks")
+    shop.worker.rest.accepted("add_criterion", taskId="MC-002", title="It expires")
+    shop.post(shop.worker, "pass", "run/2", task="MC-002")
 
     set_project(evidence_policy="required")
     github.pull("merged")
@@ -276,8 +278,6 @@ def test_a_held_merge_goes_on_however_its_blocker_goes(team, shop, github, way):
     elif way == "imported":
         load(team, "ID,Title,Status\n1,First,done", update=True)
     else:
-        shop.worker.rest.accepted("add_criterion", taskId="MC-002", title="It expires")
-        shop.post(shop.worker, "pass", "run/2", task="MC-002")
         repo.replace(path, "[ ]", "[x]")
         repo.sync()
     assert status(shop) == "user-testing"
