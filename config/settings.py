@@ -288,7 +288,11 @@ else:
             # A deferred transaction that starts to write fails at once if another is writing.
             "transaction_mode": "IMMEDIATE",
             "timeout": WRITE_WAIT_SECONDS,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+            # Each thread has caches of its own, and the usual sizes would add up to 20 MB.
+            "cached_statements": 32,
+            "init_command": (
+                "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-512"
+            ),
         },
     }
 

@@ -21,7 +21,7 @@ TERMS_BYTES = 500_000
 
 STEMS_KEPT = 10_000
 
-# The 0 disables the stemmer's cache, which is several times slower than the one on `stem_of`.
+# The 0 disables the stemmer's cache, which is several times slower than the one below.
 stemmer = Stemmer.Stemmer("english", 0)
 stemmer_lock = threading.Lock()
 
@@ -40,7 +40,6 @@ def words_in(text: str) -> list[str]:
     return [encode_as_ascii(word[:WORD_LENGTH]) for word in WORD.findall(folded)]
 
 
-@lru_cache(STEMS_KEPT)
 def stem_of(word: str) -> str:
     with stemmer_lock:
         return str(stemmer.stemWord(word))

@@ -3,6 +3,7 @@ import sys
 import weakref
 
 import pytest
+from django.db import connection
 
 from accounts.lib.long_work import SWITCH_SECONDS, long_work
 from accounts.lib.tracing import Trace, tracing
@@ -15,7 +16,7 @@ def settings_of_the_process():
     return sys.getswitchinterval(), gc.get_threshold()
 
 
-def test_the_last_to_finish_resets_the_process():
+def test_the_last_to_finish_resets_the_process(db):
     before = settings_of_the_process()
     first, second = long_work(), long_work()
 
@@ -55,6 +56,19 @@ def test_related_rows_are_freed_once_the_request_is_answered(team, without_colle
 
     assert [each() for each in made] == [None, None]
     assert sys.getswitchinterval() == pytest.approx(usual)
+
+
+def test_sqlite_has_a_larger_cache_only_meanwhile(db):
+    if connection.vendor != "sqlite":
+        pytest.skip("runs on SQLite")
+
+    def kilobytes():
+        return -connection.cursor().execute("PRAGMA cache_size").fetchone()[0]
+
+    usual = kilobytes()
+    with long_work():
+        assert kilobytes() > usual
+    assert kilobytes() == usual
 
 
 def test_a_row_that_outlasts_the_request_still_works(team):
