@@ -2,12 +2,13 @@ import base64
 
 import pytest
 
+from config.version import __version__
 from tests.support.mcp import request
 
 VERSION = "io.modelcontextprotocol/protocolVersion"
 CAPABILITIES = "io.modelcontextprotocol/clientCapabilities"
 META = {VERSION: "2026-07-28", CAPABILITIES: {}}
-SERVER_INFO = {"name": "driftless", "title": "Driftline", "version": "1.0.0"}
+SERVER_INFO = {"name": "driftless", "title": "Driftline", "version": __version__}
 
 
 def modern(agent, method, params=None, meta=META, **overrides):

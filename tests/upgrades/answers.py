@@ -84,6 +84,7 @@ def of_tools(agent, listener, made):
         return texts[tool][-1].split()[0]
 
     call_every_tool(call, texts, agent, made)
+    call_the_tools_of_1_1(call)
     call("get_pending_notifications", listener, agentId="me")
 
     parsed = {tool: [json.loads(text) for text in texts.pop(tool)] for tool in JSON_TOOLS}
@@ -160,3 +161,20 @@ def call_every_tool(call, texts, agent, made):
             call(tool, **arguments)
 
     call("push_notification", type="run:status_changed", organizationId=made["organizationId"])
+
+
+def call_the_tools_of_1_1(call):
+    project = {"projectSlug": "shop"}
+    initiative = {"initiativeId": call("create_initiative", **project, name="Signing in")}
+    rules = "## Rules\n- **FR-001**: A link lasts 10 minutes"
+    section = call("create_prd_section", **initiative, content=rules)
+
+    call("edit_spec", sectionId=section, oldText="10 minutes", newText="5 minutes")
+    call("list_requirements", **initiative)
+    planned = {"ref": "a", "title": "Expire links", "requirementIds": ["Signing in#FR-001"]}
+    call("create_plan", **project | initiative, tasks=[planned])
+
+    task = {"taskId": call("claim_task", **initiative)}
+    call("submit_task", **task, summary="Links expire.", usage={"costUsd": 0.5})
+    call("ask_human", **task, question="Is five enough?", options=["Yes", "No"], waitSeconds=0)
+    call("get_digest")

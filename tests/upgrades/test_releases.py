@@ -13,8 +13,13 @@ from tests.support.exports import contents, readings
 from tests.support.mcp import keys_in
 from tests.support.needs import on_postgresql
 
+SLUG = "mission-control"
 RELEASES = sorted((Path(__file__).parent / "releases").iterdir())
 every_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+
+
+def rows_of(export, table):
+    return [json.loads(line) for line in export[f"{table}.jsonl"].splitlines()]
 
 
 def check_whole(installation, release, database):
@@ -30,15 +35,20 @@ def check_whole(installation, release, database):
     for name in (each for each in then if each.endswith(".jsonl")):
         for old, new in zip(then[name].splitlines(), now[name].splitlines(), strict=True):
             assert json.loads(old).items() <= json.loads(new).items(), name
-    assert [now[name] for name in then if name.startswith("media/")] == [PNG]
+    media = {name: now[name] for name in then if name.startswith("media/")}
+    assert PNG in media.values()
+    assert media.items() <= then.items()
 
     agent = installation.caller(made["apiKey"])
     assert "MC-001 has drifted" in "".join(readings(agent, installation.url))
-    assert keys_in(agent.call("search_tasks", query="WEB-2"))[0] == "MC-005"
+    tasks = [each for each in rows_of(then, "tasks") if each["key"].startswith("MC-")]
+    [imported] = [each["key"] for each in tasks if each["old_key"] == "WEB-2"]
+    assert keys_in(agent.call("search_tasks", query="WEB-2"))[0] == imported
 
-    assert agent.new_task("Afterwards", status="todo", priority="critical") == "MC-007"
-    assert keys_in(agent.call("search_tasks", query="afterwards")) == ["MC-007"]
-    assert agent.call("claim_task").startswith("MC-007 claimed")
+    next_key = f"MC-{len(tasks) + 1:03}"
+    assert agent.new_task("Afterwards", status="todo", priority="critical") == next_key
+    assert keys_in(agent.call("search_tasks", query="afterwards")) == [next_key]
+    assert agent.call("claim_task", projectSlug=SLUG).startswith(f"{next_key} claimed")
     assert "Traceback" not in server.output
 
 
@@ -46,16 +56,15 @@ def check_drift_is_kept(installation, release, database):
     """Pins of whole sections drift as they did, also once they are compared by today's rules."""
     made = json.loads((release / f"{database}.json").read_text())
     then = contents(release / f"{database}-export.zip")
-    tasks, sections = (
-        [json.loads(line) for line in then[name].splitlines()]
-        for name in ("tasks.jsonl", "sections.jsonl")
-    )
+    tasks = [each for each in rows_of(then, "tasks") if each["key"].startswith("MC-")]
     agent = installation.caller(made["apiKey"])
-    cards = next(each for each in sections if each["title"] == "Cards")
+    cards = next(each for each in rows_of(then, "sections") if each["title"] == "Cards")
 
     def drifted():
-        lines = agent.call("list_tasks").splitlines()
-        return sorted(keys_in("\n".join(line for line in lines if "drifted" in line)))
+        lines = agent.call("list_tasks", projectSlug=SLUG).splitlines()
+        keys = keys_in("\n".join(line for line in lines if "drifted" in line))
+        # From 1.1.0 on, a third task pins a single requirement of that section.
+        return sorted({"MC-001", "MC-002"}.intersection(keys))
 
     def rewrite(content):
         address = {"initiativeId": cards["initiative"], "sectionId": cards["id"]}
