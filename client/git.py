@@ -11,7 +11,7 @@ from typing import Self
 from urllib.parse import urlsplit
 
 from client import ci
-from client.builds import current_build
+from client.builds import Build, current_build, variable
 from client.errors import Failure
 from client.project_file import repository_root
 
@@ -87,10 +87,17 @@ class Checkout:
         found = self.answer("log", "-1", "--no-show-signature", "--format=%H %cI", "HEAD", "--")
         return Commit(*found.split()) if found else None
 
+    @property
+    def build(self) -> Build:
+        """What the CI says of this checkout. A job that follows a run may not have that run's."""
+        build = current_build()
+        is_own = build.is_relayed and self.head and self.head.id == variable("GITHUB_SHA")
+        return Build(ref=variable("GITHUB_REF").removeprefix("refs/heads/")) if is_own else build
+
     def branch(self, project_default: str = "") -> str:
         """Name the branch. A detached HEAD has the default one if it is on that, and else none."""
         attached = self.answer("symbolic-ref", "--quiet", "HEAD").removeprefix("refs/heads/")
-        build = current_build()
+        build = self.build
         if named := build.pull_request.branch if build.pull_request else attached or build.ref:
             return named
 

@@ -21,7 +21,6 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-UPGRADES = Path(__file__).parent / "upgrades"
 MOST_WORKERS = 6
 
 
@@ -115,8 +114,7 @@ def committed_team(transactional_db):
 
 @pytest.fixture
 def starts_empty(request):
-    """An upgrade brings its own database."""
-    return bool(request.node.get_closest_marker("starts_empty")) or UPGRADES in request.path.parents
+    return bool(request.node.get_closest_marker("starts_empty"))
 
 
 @pytest.fixture

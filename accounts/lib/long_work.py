@@ -45,6 +45,10 @@ def larger_sqlite_cache() -> Iterator[None]:
     connection.ensure_connection()
     database = connection.connection
     [usual] = database.execute("PRAGMA cache_size").fetchone()
+    if usual == -SQLITE_CACHE_KB:
+        yield
+        return
+
     database.execute(f"PRAGMA cache_size = -{SQLITE_CACHE_KB}").close()
     try:
         yield

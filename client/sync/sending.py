@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import click
 
 from client.api import json_body
-from client.builds import current_build
 from client.errors import Failure, Refused
 from client.git import Checkout
 from client.sync.finding import Finder, FoundFile, Patterns
@@ -120,7 +119,7 @@ def find_files(workspace: Workspace, state: State) -> Finder:
 def position_of(checkout: Checkout, state: State) -> dict[str, Any]:
     """Say where in which repository the files are from."""
     # A fork's branch may well have the name of the default one.
-    qualifier = " (pull request)" if current_build().pull_request else ""
+    qualifier = " (pull request)" if checkout.build.pull_request else ""
 
     position = {
         "branch": checkout.branch(state["defaultBranch"]) + qualifier,

@@ -67,6 +67,20 @@ def test_ci_names_the_branch_of_a_detached_head(variables, branch, repository, m
     assert Checkout.of(repository.folder).branch() == branch
 
 
+def test_a_job_that_follows_a_pull_requests_run_is_on_what_it_checked_out(
+    repository, monkeypatch, tmp_path
+):
+    run = {"event": "pull_request", "head_branch": "fix"}
+    (tmp_path / "event").write_text(json.dumps({"workflow_run": run}))
+    monkeypatch.setenv("GITHUB_EVENT_PATH", str(tmp_path / "event"))
+    monkeypatch.setenv("GITHUB_EVENT_NAME", "workflow_run")
+    monkeypatch.setenv("GITHUB_SHA", repository.commit())
+    assert Checkout.of(repository.folder).branch() == "main"
+
+    repository.commit()
+    assert Checkout.of(repository.folder).branch() == "fix"
+
+
 def test_a_detached_head_has_no_branch_but_the_default_one(repository):
     first = repository.commit()
     repository.git("branch", "--move", "master")

@@ -90,6 +90,7 @@ def test_this_version_is_recorded():
 
 
 @every_release
+@pytest.mark.starts_empty
 def test_its_sqlite_database_opens(embedded, release):
     done = embedded.run("restore_backup", release / "sqlite-backup.zip")
     assert done.returncode == 0, done.stderr
@@ -99,6 +100,7 @@ def test_its_sqlite_database_opens(embedded, release):
 
 @on_postgresql
 @every_release
+@pytest.mark.starts_empty
 def test_its_postgresql_database_opens(installation, release):
     with psycopg.connect(installation.environment["DATABASE_URL"]) as database:
         database.execute(gzip.decompress((release / "postgresql.sql.gz").read_bytes()))

@@ -30,8 +30,8 @@ MARK = "starts_a_read"
 def holding_writes() -> Iterator[None]:
     """Send this package's writes along with the next query, or else with the commit.
 
-    This must come first in an atomic block, and last to its end. A write's error is raised by the
-    statement that it goes with, so a write inside a further savepoint is not held.
+    This must span all of an atomic block, and commits it if that is the outermost. A write's error
+    is raised by the statement that it goes with, so a write inside a further savepoint is not held.
     """
     connection: Any = connections[DEFAULT_DB_ALIAS]
     if connection.vendor != "postgresql":

@@ -47,9 +47,6 @@ def selection_of(actor: Actor, filters: TaskFilters) -> Selection:
     if "initiative_id" in filters:
         reference = filters["initiative_id"]
         selection["initiative_id"] = access_initiative(actor, reference).pk if reference else None
-        # Its tasks are all in its project. Told both, SQLite would read the whole project.
-        if reference and "project_slug" not in filters:
-            del selection["project_id__in"]
 
     if "assignee_id" in filters:
         reference = filters["assignee_id"]
@@ -66,6 +63,14 @@ def selection_of(actor: Actor, filters: TaskFilters) -> Selection:
         if values := filters.get(name):
             selection[f"{name}__in"] = values
 
+    return selection
+
+
+def selection_for_a_list(actor: Actor, filters: TaskFilters) -> Selection:
+    """An initiative's tasks are all in its project. Told both, SQLite would read the project."""
+    selection = selection_of(actor, filters)
+    if selection.get("initiative_id") and "project_slug" not in filters:
+        del selection["project_id__in"]
     return selection
 
 
@@ -86,4 +91,4 @@ def selected_tasks(
 
 def filtered_tasks(actor: Actor, filters: TaskFilters) -> QuerySet[Task]:
     actor.require(Scope.VIEW_TASKS)
-    return selected_tasks(**selection_of(actor, filters))
+    return selected_tasks(**selection_for_a_list(actor, filters))

@@ -15,7 +15,7 @@ from planning.services.tasks.selections import (
     TaskFilters,
     filtered_tasks,
     selected_tasks,
-    selection_of,
+    selection_for_a_list,
 )
 
 BRIEF_FIELDS = ["key", "title", "status", "priority", "is_drifted", "is_failing"]
@@ -55,7 +55,7 @@ def search_tasks(
 ) -> Page[Task]:
     """Find tasks, best match first. A task named by its key comes before those that mention it."""
     actor.require(Scope.VIEW_TASKS)
-    selection = selection_of(actor, filters)
+    selection = selection_for_a_list(actor, filters)
 
     named = [pk for (pk,) in named_tasks(*identifiers_in(actor, query), **selection)]
     mentioning = ranked_matches(

@@ -208,6 +208,8 @@ def update_task(
             journal.announce_assignee(task, former_assignee_pk)
         parents.move_parents_on(journal)
         resume(journal)
+        if any(each.subject == task and each.subject is not task for each in journal.changes):
+            task = access_task(actor, task.key)
 
     return UpdatedTask(task, values)
 

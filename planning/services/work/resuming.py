@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TypedDict, Unpack
+from typing import Any, TypedDict, Unpack
 
 from accounts.actor import Actor
 from planning.models import ChangeKind, Criterion, Link, LinkType, Task
@@ -36,12 +36,17 @@ def resume(journal: Journal, heard_of: Iterable[int] = ()) -> None:
         reported = {task.pk for task, change in on_tasks if may_free(task, change)} | repeated
         repeated = set()
         finished = [task for task, change in on_tasks if has_finished(task, change)]
-        if not (reported or finished):
+        left_ids = [old["id"] for _, change in on_tasks if (old := former_parent_in(change))]
+        if not (reported or finished or left_ids):
             return
 
         held = dict(held_links(journal.actor.organization.pk))
         submitted = awaiting.awaiting_pks(journal)
-        concerned = reported | waiting_for(finished) if held or submitted else set()
+        if not (held or submitted):
+            return
+        concerned = reported | waiting_for(finished)
+        for batch in batches_of(left_ids):
+            concerned |= set(Task.objects.filter(public_id__in=batch).values_list("pk", flat=True))
 
         for pk in sorted(held.keys() & concerned):
             task = Task.objects.select_related("project").get(pk=pk)
@@ -61,6 +66,10 @@ def has_finished(task: Task, change: Recorder) -> bool:
     if "deleted_at" in change.values and task.deleted_at:
         return True
     return "status" in change.values and task.status in DELIVERED
+
+
+def former_parent_in(change: Recorder) -> Any:
+    return change.values["parent"][0] if "parent" in change.values else None
 
 
 def waiting_for(finished: list[Task]) -> set[int]:

@@ -310,7 +310,8 @@ def test_every_service_and_every_kind_of_change_is_undone(team, clock, monkeypat
     timeline.walk_forward()
 
     # These two only hand `writing` on to their callers. Erasing is meant to be irreversible.
-    assert functions_that_write() - callers - {"erase"} - STORE_NO_CHANGE <= {
+    # A report's early shares are undone in test_rehearsals.py.
+    assert functions_that_write() - callers - {"erase", "store_early_share"} - STORE_NO_CHANGE <= {
         "writing_content",
         "changing",
     }

@@ -7,6 +7,7 @@ import pytest
 from accounts.errors import Busy
 from planning.models import Change, Evidence, RequirementCheck, Task
 from planning.services.history.preparing import MOST_RETRIES
+from planning.services.history.undo import choosing, undoing
 from planning.services.tracing.reports import breakages, proving, receiving
 from tests.planning.test_growth import count_calls
 from tests.planning.tracing.reporting import Shop
@@ -156,7 +157,14 @@ def test_a_large_run_that_is_overtaken_stores_each_result_once(
     after_share(shares, shop.worker.new_initiative)
     assert on_main(shop, dict.fromkeys(in_shares, "pass"), "m1")["proven"] == 3
     assert results_stored() == all_of("pass")
-    assert Change.objects.filter(kind="reported").count() == 5
+    changes = Change.objects.filter(kind="reported")
+    assert changes.count() == changes.values("change_set").distinct().count() == 5
+
+
+def test_a_large_run_gets_through_though_it_is_always_overtaken(shop, in_shares, meanwhile):
+    meanwhile(*[shop.worker.new_initiative] * 10)
+    assert on_main(shop, dict.fromkeys(in_shares, "pass"), "m1")["proven"] == 3
+    assert results_stored() == all_of("pass")
 
 
 @pytest.mark.parametrize("key", ["MC-001", "MC-003"])
@@ -184,3 +192,13 @@ def test_the_next_report_does_the_rest_of_one_that_broke_off(shop, in_shares, af
 
     assert on_main(shop, dict.fromkeys(in_shares, "pass"), "m1")["proven"] == 3
     assert results_stored() == all_of("pass")
+
+
+def test_all_the_writes_of_a_large_run_are_undone(team, shop, in_shares):
+    since = shop.later()
+    on_main(shop, dict.fromkeys(in_shares, "pass"), "m1")
+    assert results_stored() == all_of("pass")
+
+    reporter = Change.objects.filter(kind="reported").last().member.public_id
+    undoing.undo(team.as_owner, choosing.choose(team.as_owner, member_id=reporter, since=since))
+    assert results_stored() == []

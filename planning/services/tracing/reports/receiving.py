@@ -14,7 +14,7 @@ from accounts.scopes import Scope
 from planning.models import EvidenceStatus, Outcome, Requirement, Task, TaskCheck
 from planning.refusals import Code
 from planning.services.history.journal import Journal, writing
-from planning.services.history.preparing import writing_prepared
+from planning.services.history.preparing import MOST_RETRIES, writing_prepared
 from planning.services.projects.access import access_project
 from planning.services.tasks.access import access_task
 from planning.services.tracing import branches, checks, commits, proof, results
@@ -104,10 +104,7 @@ def receive_report(
         run = replace(rehearsal.proving.run, project=access_project(actor, project_slug))
         return rehearsal.holds_for(Proving(run, task_of(run, task_id)))
 
-    first = rehearse()
-    while first.proving.early_share() and store_early_share(first, holds):
-        pass
-
+    first = store_early_shares(rehearse, holds)
     with writing_prepared(actor, rehearse, holds, first=first) as (journal, rehearsal):
         proving, follow_up = rehearsal.proving, None
         if note_commit(journal, proving.run, proving.own_task, rehearsal.seen):
@@ -128,6 +125,19 @@ def receive_report(
             f"A key with the scope {Scope.ATTEST.value} makes them verified."
         )
     return receipt
+
+
+def store_early_shares(
+    rehearse: Callable[[], Rehearsal], holds: Callable[[Rehearsal], bool]
+) -> Rehearsal:
+    """Store all of a run but its last share. One that is overtaken too often keeps the rest."""
+    rehearsal, retries_left = rehearse(), MOST_RETRIES
+    while rehearsal.proving.early_share():
+        if not store_early_share(rehearsal, holds):
+            if not retries_left:
+                break
+            rehearsal, retries_left = rehearse(), retries_left - 1
+    return rehearsal
 
 
 def store_early_share(rehearsal: Rehearsal, holds: Callable[[Rehearsal], bool]) -> bool:

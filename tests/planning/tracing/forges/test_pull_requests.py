@@ -294,7 +294,19 @@ def test_a_held_merge_goes_on_without_its_unproven_criterion(team, shop, github,
     if way == "removed":
         resuming.remove_criterion(team.as_owner, task_id="MC-001", criterion_id="ac-2")
     else:
-        tasks.update_task(team.as_owner, task_id="MC-001", criteria=[{"id": "ac-1"}])
+        task, _ = tasks.update_task(team.as_owner, task_id="MC-001", criteria=[{"id": "ac-1"}])
+        assert (task.status, task.version) == ("user-testing", shop.task()["version"])
+    assert status(shop) == "user-testing"
+
+
+def test_a_held_merge_goes_on_when_its_subtask_is_taken_away(team, shop, github):
+    set_project(evidence_policy="required")
+    subtask = shop.worker.new_task(parentId="MC-001")
+    github.pull("merged")
+    shop.post(shop.worker, "pass", "run/1")
+    assert "1 subtask" in shop.task()["mergeHold"]
+
+    tasks.update_task(team.as_owner, task_id=subtask, parent_id=None)
     assert status(shop) == "user-testing"
 
 
