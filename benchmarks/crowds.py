@@ -105,7 +105,7 @@ def many_readers(installation: Installation) -> Results:
 
     rounds = [
         tuple(calls_a_second(installation.port, key, Agent.get, clients) for clients in (8, 1))
-        for _ in range(1 + 2 * ROUNDS)
+        for _ in range(1 + 4 * ROUNDS)
     ]
     yield "Reads a second from 8 clients, over 1", describe_rounds(rounds[1:])
 
@@ -127,6 +127,6 @@ def two_projects(installation: Installation) -> Results:
             calls_a_second(port, made["apiKey"], create)
             for port in (port_of_two, installation.port)
         )
-        for _ in range(1 + 2 * ROUNDS)
+        for _ in range(1 + 4 * ROUNDS)
     ]
     yield "Writes a second in two projects with two workers, over one", describe_rounds(rounds[1:])

@@ -16,7 +16,7 @@ from tests.support.services import free_port, wait_until
 
 TASKS = 1_000
 CLIENTS = 8
-ROUNDS, ROUND_SECONDS = 9, 2
+ROUNDS, ROUND_SECONDS = 19, 1
 
 # Each client gets its own seed, or they would all create tasks with the same titles.
 seeds = itertools.count(1)

@@ -1,4 +1,5 @@
 import select
+import threading
 import time
 
 from django.db import DEFAULT_DB_ALIAS, connections
@@ -22,3 +23,12 @@ def skip_health_check_if_just_used() -> None:
         poller = select.poll()
         poller.register(connection.connection.fileno(), select.POLLIN)
         connection.health_check_done = not poller.poll(0)
+
+
+def find_connections_by_thread() -> None:
+    """Keep the connections in a plain thread-local. Call this before any query.
+
+    Django looks for an event loop each time that it needs a connection, which is dozens of times in
+    a request. This server makes queries only in threads that have none.
+    """
+    vars(connections)["_connections"] = threading.local()

@@ -15,6 +15,7 @@ from typing import IO, Any
 
 from django.conf import settings
 from django.core import signals
+from django.core.cache import close_caches
 from django.core.exceptions import RequestAborted, RequestDataTooBig
 from django.core.handlers.asgi import ASGIHandler
 from django.db import Error as DatabaseError
@@ -42,6 +43,8 @@ Send = Callable[[Any], Awaitable[None]]
 class PooledHandler(ASGIHandler):
     def __init__(self) -> None:
         self.load_middleware(is_async=False)
+        # None of the caches has anything to close after a request.
+        signals.request_finished.disconnect(close_caches)
 
     async def __call__(self, scope: Any, receive: Receive, send: Send) -> None:
         trace, started_at = Trace(), time.perf_counter()

@@ -15,6 +15,7 @@ from gunicorn.glogging import Logger
 from uvicorn_worker import UvicornWorker
 
 from config.monitoring.logs import RedactingFormatter
+from config.server.database import find_connections_by_thread
 
 
 class RedactingLogger(Logger):  # type: ignore[misc]
@@ -84,6 +85,7 @@ class WebServer(BaseApplication):  # type: ignore[misc]
             self.cfg.set(name, value)
 
     def load(self) -> Any:
+        find_connections_by_thread()
         from config.asgi import application
 
         # Import the views now, so that the first request does not wait for them.
