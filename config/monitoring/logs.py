@@ -1,7 +1,10 @@
 """Log one line per request. The formatter adds the request's id to lines and redacts secrets."""
 
+import asyncio
 import logging
 import re
+from contextlib import nullcontext
+from typing import TextIO
 
 from accounts.lib.tracing import Trace, current
 
@@ -29,6 +32,37 @@ class RedactingFormatter(logging.Formatter):
         return SECRET.sub(r"\1\2…", line) if any(s in line for s in SIGNS_OF_A_SECRET) else line
 
 
+class GatheringHandler(logging.StreamHandler[TextIO]):
+    """Write the lines of one turn of the event loop together, since a write gives up the GIL."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.unwritten: list[str] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        try:
+            self.unwritten.append(self.format(record) + self.terminator)
+            if record.name != request_logger.name or not flush_in_next_turn(self):
+                self.flush()
+        except Exception:
+            self.handleError(record)
+
+    def flush(self) -> None:
+        with self.lock or nullcontext():
+            lines, self.unwritten = self.unwritten, []
+            if lines:
+                self.stream.write("".join(lines))
+                self.stream.flush()
+
+
+def flush_in_next_turn(handler: logging.Handler) -> bool:
+    try:
+        asyncio.get_running_loop().call_soon(handler.flush)
+    except RuntimeError:
+        return False
+    return True
+
+
 def log_request(trace: Trace, method: str, status: int, seconds: float, waited: float) -> None:
     is_polling = trace.route in POLLED_ROUTES or (method, status) == ("GET", 204)
     level = logging.DEBUG if is_polling and status < 400 else logging.INFO
@@ -54,4 +88,8 @@ def log_request(trace: Trace, method: str, status: int, seconds: float, waited: 
     if waited:
         facts["waited_ms"] = f"{waited * 1000:.0f}"
 
-    request_logger.log(level, " ".join(f"{name}={value}" for name, value in facts.items()))
+    # `log` would also search the stack for its caller, which no line shows.
+    line = " ".join(f"{name}={value}" for name, value in facts.items())
+    request_logger.handle(
+        request_logger.makeRecord(request_logger.name, level, "", 0, line, (), None)
+    )

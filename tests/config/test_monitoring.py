@@ -1,11 +1,13 @@
 """Logs, readiness and metrics, on running servers."""
 
+import asyncio
 import json
 import logging
 import re
 import shutil
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import httpx2
 import psycopg
@@ -13,7 +15,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from websockets.exceptions import InvalidStatus
 
-from config.monitoring.logs import RedactingFormatter
+from config.monitoring.logs import GatheringHandler, RedactingFormatter, request_logger
 from tests.cast import PNG
 from tests.support.events import arrived, open_socket
 from tests.support.installation import installed
@@ -216,3 +218,22 @@ def test_request_lines_can_be_turned_off(embedded):
     httpx2.get(f"{embedded.url}/signin")
     server.stop()
     assert "request=" not in server.output
+
+
+def test_the_lines_of_one_turn_are_written_together_and_in_order():
+    handler, writes = GatheringHandler(), []
+    handler.setStream(SimpleNamespace(write=writes.append, flush=lambda: None))
+
+    def log(name, text):
+        handler.handle(logging.makeLogRecord({"name": name, "msg": text}))
+
+    async def answer_requests():
+        log(request_logger.name, "first")
+        log(request_logger.name, "second")
+        await asyncio.sleep(0)
+        log(request_logger.name, "third")
+        log("django", "an error")
+
+    asyncio.run(answer_requests())
+    log(request_logger.name, "in a thread")
+    assert writes == ["first\nsecond\n", "third\nan error\n", "in a thread\n"]
