@@ -6,17 +6,18 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from django.db import connection
 from django.db.models.signals import post_init
 
 from accounts.lib import tracing
 from accounts.lib.made_rows import freeing_rows, made_rows, note_made
+from accounts.lib.pragmas import sqlite_pragma
 
 # A request gives up the GIL at every query, and would wait Python's own 5 ms each time.
 SWITCH_SECONDS = 0.0005
 # A full collection walks all that the work has built, and no other thread runs meanwhile. With
 # this it comes only after millions of new objects.
 YOUNG_COLLECTIONS_BEFORE_A_FULL_ONE = 1_000
+# With the usual small cache, a large write would write the same pages again and again.
 SQLITE_CACHE_KB = 16_000
 
 
@@ -24,37 +25,15 @@ SQLITE_CACHE_KB = 16_000
 def long_work() -> Iterator[None]:
     """In a request this lasts until the answer is made, when all that was built can be freed."""
     if (trace := tracing.current.get()) is None:
-        with process_settings.changed(), larger_sqlite_cache():
+        with process_settings.changed(), sqlite_pragma("cache_size", -SQLITE_CACHE_KB):
             yield
         return
 
     if made_rows.get() is None:
         trace.until_answered.enter_context(process_settings.changed())
-        trace.until_answered.enter_context(larger_sqlite_cache())
+        trace.until_answered.enter_context(sqlite_pragma("cache_size", -SQLITE_CACHE_KB))
         trace.until_answered.enter_context(freeing_rows())
     yield
-
-
-@contextmanager
-def larger_sqlite_cache() -> Iterator[None]:
-    """With the usual small cache, a large write would write the same pages again and again."""
-    if connection.vendor != "sqlite":
-        yield
-        return
-
-    connection.ensure_connection()
-    database = connection.connection
-    [usual] = database.execute("PRAGMA cache_size").fetchone()
-    if usual == -SQLITE_CACHE_KB:
-        yield
-        return
-
-    database.execute(f"PRAGMA cache_size = -{SQLITE_CACHE_KB}").close()
-    try:
-        yield
-    finally:
-        if connection.connection is database:
-            database.execute(f"PRAGMA cache_size = {usual}").close()
 
 
 class ProcessSettings:

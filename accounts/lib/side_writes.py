@@ -4,11 +4,11 @@ A read must still be answered when the disk is full, or while another write hold
 """
 
 import logging
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
-from django.db import DatabaseError, OperationalError, connection, transaction
+from django.db import DatabaseError, OperationalError, transaction
 
+from accounts.lib.pragmas import sqlite_pragma
 from accounts.lib.turns import free_cursor_of, is_timeout
 
 logger = logging.getLogger(__name__)
@@ -31,27 +31,10 @@ def write_on_the_side(what: str, write: Callable[[], object], *, waits: bool = F
 
 def write_unless_busy(write: Callable[[], object]) -> None:
     try:
-        with short_lock_wait(), transaction.atomic():
+        # SQLite has one write lock, whereas PostgreSQL locks only the rows written.
+        with sqlite_pragma("busy_timeout", LOCK_WAIT_MS), transaction.atomic():
             write()
     except OperationalError as error:
         if not is_timeout(error):
             raise
         free_cursor_of(error)
-
-
-@contextmanager
-def short_lock_wait() -> Iterator[None]:
-    """Shorten the wait for SQLite's one write lock. PostgreSQL locks only the rows written."""
-    if connection.vendor != "sqlite":
-        yield
-        return
-
-    connection.ensure_connection()
-    driver = connection.connection
-    [usual_ms] = driver.execute("PRAGMA busy_timeout").fetchone()
-
-    driver.execute(f"PRAGMA busy_timeout = {LOCK_WAIT_MS}")
-    try:
-        yield
-    finally:
-        driver.execute(f"PRAGMA busy_timeout = {usual_ms}")

@@ -162,11 +162,18 @@ def converter_for(field: Any) -> Callable[[Any], Any]:
             return compact_json(value)
         if is_moment and type(value) is datetime and value.tzinfo is UTC:
             return str(value).removesuffix("+00:00")
-        if hasattr(value, "resolve_expression"):
-            raise TypeError(f"A batch cannot store the expression in {field}. Use save().")
-        return field.get_db_prep_save(value, connection)
+        return stored(value, field, connection)
 
     return convert
+
+
+def stored(value: Any, field: Any, connection: Any) -> Any:
+    if hasattr(value, "resolve_expression"):
+        raise TypeError(
+            f"A compiled statement cannot store the expression in {field}, because its SQL is "
+            "fixed. Use save()."
+        )
+    return field.get_db_prep_save(value, connection)
 
 
 def compact_json(value: Any) -> str:

@@ -14,6 +14,7 @@ from accounts.lib.prepared.batches import (
     plain_types_of,
     sets_itself,
     statements_for,
+    stored,
 )
 from accounts.lib.prepared.cursors import cursor_for
 from accounts.lib.prepared.round_trips import take_pk_read_ahead
@@ -54,15 +55,6 @@ def execute(connection: Any, write: Write, row: Any, *, is_new: bool) -> Any:
     cursor = cursor_for(connection, may_hold=not write.returned)
     cursor.execute(write.sql, values)
     return cursor
-
-
-def stored(value: Any, field: Any, connection: Any) -> Any:
-    if hasattr(value, "resolve_expression"):
-        raise TypeError(
-            f"A compiled statement cannot store the expression in {field}, because its SQL is "
-            "fixed. Use save()."
-        )
-    return field.get_db_prep_save(value, connection)
 
 
 def insert(rows: Sequence[Saved]) -> None:

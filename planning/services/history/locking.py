@@ -55,10 +55,9 @@ def within_one_project(
 def likely_prefix(actor: Actor, task_id: str, project_slug: str) -> str:
     if task_id:
         return (as_task_key(task_id) or "").partition("-")[0]
-    with suppress(Project.DoesNotExist):
-        return (
-            known_project(actor.organization.public_id, project_slug).prefix if project_slug else ""
-        )
+    if project_slug:
+        with suppress(Project.DoesNotExist):
+            return known_project(actor.organization.public_id, project_slug).prefix
     return ""
 
 
