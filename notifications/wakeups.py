@@ -1,4 +1,4 @@
-"""Tell the other web processes, through Redis, which members and organizations have new events.
+"""Tell the other web processes, through Redis, which topics have news.
 
 A wake-up carries no event and may be lost. A woken listener reads the database, and the hub's sweep
 wakes any listener that was missed.

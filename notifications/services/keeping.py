@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from django.db.models import Value
 from django.db.models.functions import Replace
 
-from accounts.lib.prepared import BATCH_SIZE, insert_values
+from accounts.lib.prepared import batches_of, insert_values
 from accounts.lib.turns import locked_transaction
 from accounts.models import InboxState, Member
 from notifications.models import Delivery, Event
@@ -34,8 +34,8 @@ def open_inbox(member: Member) -> None:
     kept = Event.objects.filter(organization=member.organization_id, kept_for__contains=mark)
     event_pks = list(kept.order_by("pk").values_list("pk", flat=True))
 
-    for start in range(0, len(event_pks), BATCH_SIZE):
-        deliver_kept(member, event_pks[start : start + BATCH_SIZE])
+    for batch in batches_of(event_pks):
+        deliver_kept(member, batch)
 
     row.update(inbox_state=InboxState.OPEN)
     member.inbox_state = InboxState.OPEN

@@ -7,7 +7,7 @@ from accounts.lib.limits import NAME_LENGTH
 from accounts.models import Member
 from planning.models.deletion import HiddenOnceDeleted
 from planning.models.projects import Project
-from planning.models.texts import RevisionText
+from planning.models.texts import Reference, RevisionText
 
 COMMIT_LENGTH = 64
 
@@ -98,6 +98,9 @@ class Revision(models.Model):
     author = models.ForeignKey(Member, models.PROTECT, related_name="+")
     door = models.CharField(max_length=10, choices=Door)
     created_at = models.DateTimeField(default=timezone.now)
+
+    # Set on a new revision whose content is in its series already, to save looking it up.
+    stored_content: Reference | None = None
 
     class Meta:
         constraints = [

@@ -7,7 +7,7 @@ no version is ever rewritten. The two fields below hide all this, and always giv
 
 import hashlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -144,8 +144,9 @@ class RevisionText(models.TextField):
         if not (add and revision.section_id and revision.version > 1 and len(text) >= LONG_TEXT):
             return text
 
-        organization_pk = revision.author.organization_id
-        reference = store_text(organization_pk, revision.section_public_id, "content", text)
+        reference = revision.stored_content or store_text(
+            revision.author.organization_id, revision.section_public_id, "content", text
+        )
         return WrittenReference(REFERENCE_MARK + json.dumps(reference))
 
     def get_prep_value(self, value: Any) -> Any:
@@ -193,10 +194,12 @@ def part_with_texts_swapped(part: dict[str, Any], swap: Swap) -> dict[str, Any]:
     }
 
 
-def with_texts_stored(stored: Any, action: str, subject_id: str, author: Member) -> Any:
+def with_texts_stored(
+    stored: Any, action: str, subject_id: str, author: Member, known: Mapping[str, Reference] = {}
+) -> Any:
     """Store the long texts in a new change's `values` or `parts`, and refer to them instead.
 
-    A creation is stored whole, as it repeats nothing.
+    A creation is stored whole, as it repeats nothing. The `known` texts are stored already.
     """
     if not stored or action in ("created", "imported"):
         return stored
@@ -204,7 +207,8 @@ def with_texts_stored(stored: Any, action: str, subject_id: str, author: Member)
     def packed(owner_id: str, name: str, value: Any) -> Any:
         if not (isinstance(value, str) and len(value) >= LONG_TEXT):
             return value
-        return {REFERENCE_KEY: store_text(author.organization_id, owner_id, name, value)}
+        reference = known.get(value) or store_text(author.organization_id, owner_id, name, value)
+        return {REFERENCE_KEY: reference}
 
     if isinstance(stored, dict):
         return with_texts_swapped(stored, subject_id, packed)

@@ -1,3 +1,4 @@
+from contextlib import closing
 from datetime import datetime
 from typing import Annotated, TypedDict, Unpack
 
@@ -38,8 +39,8 @@ def report_tests(
     commit: Annotated[str, fields.Commit()],
     **run: Unpack[RunFacts],
 ) -> receiving.Receipt:
-    with long_work():
-        report = junit.read_reports((each.read(), each.name or "") for each in file)
+    files = ((each.read(), each.name or "") for each in file)
+    with long_work(), closing(junit.read_reports(files)) as report:
         return receiving.receive_report(
             actor, project_slug=project_slug, report=report, commit=commit, **run
         )

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from django.db.models import Exists, OuterRef, Q
 
 from accounts.lib.names import one_line
-from accounts.lib.prepared import BATCH_SIZE, insert
+from accounts.lib.prepared import batches_of, insert
 from planning.models import LabelEntry, Project, Task
 
 
@@ -15,8 +15,7 @@ def fold_label(label: str) -> str:
 
 def index_labels(tasks: list[Task]) -> None:
     """Replace these tasks' entries. A deleted task has none."""
-    for start in range(0, len(tasks), BATCH_SIZE):
-        batch = tasks[start : start + BATCH_SIZE]
+    for batch in batches_of(tasks):
         LabelEntry.objects.filter(task__in=batch).delete()
         insert(list(entries_for(batch)))
 

@@ -25,6 +25,7 @@ from accounts.models import Member, Organization
 from notifications.models import Delivery, Event
 from planning.models import Task
 from planning.services.history.locking import links_to_other_projects
+from planning.services.specs.places import all_sections_of
 from planning.services.tasks.task_lists import selected_match
 from planning.services.work.choosing import prospects_in
 from tests.mcpserver.world import EVERY_CALL, TABLES, filled, furnish, through
@@ -82,6 +83,7 @@ def test_every_prepared_query_agrees_with_the_orm(team, outsiders, monkeypatch):
             )
         each.agent.call("get_history", taskId=own.task)
         links_to_other_projects([task.pk for task in each.project.tasks.all()])
+        all_sections_of(each.project.initiatives.first().pk)
 
     assert mismatches == []
 

@@ -1,7 +1,10 @@
 """Events for a member who has never asked for any."""
 
+from functools import partial
+
 import pytest
 
+from accounts.lib.prepared import batches_of
 from accounts.models import Member
 from notifications.models import Delivery
 from notifications.services import inbox, keeping, webhooks
@@ -26,7 +29,7 @@ def test_only_those_who_have_asked_for_events_cost_a_row_each(team):
 
 
 def test_a_first_request_gets_the_events_since_the_member_joined_in_order(team, monkeypatch):
-    monkeypatch.setattr(keeping, "BATCH_SIZE", 2)
+    monkeypatch.setattr(keeping, "batches_of", partial(batches_of, size=2))
     team.agent.new_task("Before")
     agents = [team.add_agent(f"Agent {number}") for number in range(12)]
 

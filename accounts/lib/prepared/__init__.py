@@ -9,11 +9,12 @@ from accounts.lib.prepared.arguments import as_value
 from accounts.lib.prepared.batches import update_many
 from accounts.lib.prepared.instances import new_row
 from accounts.lib.prepared.queries import prepared
-from accounts.lib.prepared.writes import BATCH_SIZE, insert, insert_values, update
+from accounts.lib.prepared.writes import BATCH_SIZE, batches_of, insert, insert_values, update
 
 __all__ = [
     "BATCH_SIZE",
     "as_value",
+    "batches_of",
     "insert",
     "insert_values",
     "new_row",

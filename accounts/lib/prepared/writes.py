@@ -20,6 +20,7 @@ from accounts.lib.prepared.cursors import cursor_for
 from accounts.lib.prepared.round_trips import take_pk_read_ahead
 
 Saved = TypeVar("Saved", bound=models.Model)
+Item = TypeVar("Item")
 
 # Large writes and lookups take this many rows at a time, which bounds the memory that they need.
 BATCH_SIZE = 500
@@ -36,6 +37,10 @@ class Write(NamedTuple):
     sql: str
     given: list[Column]  # in the order of the parameters
     returned: list[Any]  # the fields that the database fills in
+
+
+def batches_of(items: list[Item], size: int = BATCH_SIZE) -> list[list[Item]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]
 
 
 def columns_of(fields: Iterable[Any]) -> list[Column]:

@@ -111,6 +111,5 @@ def update_now(rows: Sequence[Model], names: Collection[str]) -> None:
 
 
 def remove_now(rows: Sequence[Model]) -> None:
-    for start in range(0, len(rows), prepared.BATCH_SIZE):
-        pks = [row.pk for row in rows[start : start + prepared.BATCH_SIZE]]
+    for pks in prepared.batches_of([row.pk for row in rows]):
         type(rows[0])._base_manager.filter(pk__in=pks).delete()

@@ -11,6 +11,7 @@ from accounts.actor import Actor
 from accounts.errors import NotFound, quoted
 from accounts.lib import prepared
 from accounts.lib.long_work import long_work
+from accounts.lib.prepared import batches_of
 from accounts.scopes import Scope
 from notifications.models import Event, EventType
 from planning.models import (
@@ -32,7 +33,7 @@ from planning.refusals import Code
 from planning.richtext.meaning import digest_of_words
 from planning.services.history import deletions, receipts
 from planning.services.history.journal import writing
-from planning.services.history.recording import batches_of, save_fields
+from planning.services.history.recording import save_fields
 
 INITIATIVE_NAME, SECTION_NAME = "an erased initiative", "an erased section"
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple, Self
 
-from django.db.models import Case, F, OuterRef, QuerySet, Subquery, When
+from django.db.models import Case, F, QuerySet, When
 from django.utils import timezone
 
 from accounts.actor import Actor, Door
@@ -16,6 +16,7 @@ from accounts.scopes import Scope
 from accounts.services import members
 from planning.models import Change, Comment, Initiative, Project, Run, Section, Task
 from planning.services.history.facts import facts_of
+from planning.services.history.news import latest_change_of_project
 from planning.services.history.wording import describe
 from planning.services.projects.access import access_project, visible_projects
 from planning.services.specs.access import (
@@ -136,9 +137,8 @@ def latest_change(actor: Actor, project: Project | None = None) -> str:
     It also differs once a deferral has ended, and on a new day, when tasks become overdue.
     """
     projects = visible_projects(actor).filter(pk=project.pk) if project else visible_projects(actor)
-    latest = Change.objects.filter(project=OuterRef("pk")).order_by("-pk").values("pk")[:1]
 
-    marks = projects.annotate(latest=Subquery(latest)).values_list("latest", flat=True)
+    marks = projects.annotate(latest=latest_change_of_project()).values_list("latest", flat=True)
     now = timezone.now()
     end = next_end_of_deferral(now, [project.pk] if project else actor.project_ids)
     return f"{sum(filter(None, marks))}.{timezone.localdate():%j}.{end.timestamp() if end else 0}"

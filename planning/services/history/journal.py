@@ -312,7 +312,7 @@ def as_row(change: Recorder, change_set: ChangeSet) -> dict[str, Any]:
         "version": getattr(subject, "version", 0),
         "kind": change.kind,
         "action": action,
-        "values": with_texts_stored(change.values, *about),
+        "values": with_texts_stored(change.values, *about, change.stored_texts),
         "parts": with_texts_stored(change.parts, *about),
         "details": change.details,
         "created_at": change_set.created_at,

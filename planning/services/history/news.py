@@ -28,6 +28,11 @@ def wake_pages(organization_pk: int, project_pks: Iterable[int]) -> None:
     transaction.on_commit(lambda: wake_listeners(topics, for_pages))
 
 
+def latest_change_of_project() -> Subquery:
+    """In a query of projects, give the primary key of each one's latest change."""
+    return Subquery(Change.objects.filter(project=OuterRef("pk")).order_by("-pk").values("pk")[:1])
+
+
 def states_of_pages(listeners: list[Listener]) -> list[object]:
     """Give each page a state that differs after any news for it, or None if its reader is gone.
 
@@ -37,12 +42,13 @@ def states_of_pages(listeners: list[Listener]) -> list[object]:
     active = set(members.values_list("pk", flat=True))
     sessions = live_session_keys({each.actor.credential.id for each in listeners})
 
-    latest = Change.objects.filter(project=OuterRef("pk")).order_by("-pk").values("pk")[:1]
     organization_pks = {each.actor.member.organization_id for each in listeners}
     projects = Project.objects.filter(organization__in=organization_pks).order_by("pk")
 
     marks: dict[str, dict[int, int | None]] = {each.topic: {} for each in listeners}
-    for pk, organization_pk, mark in projects.values_list("pk", "organization", Subquery(latest)):
+    for pk, organization_pk, mark in projects.values_list(
+        "pk", "organization", latest_change_of_project()
+    ):
         for topic in marks.keys() & {project_topic(pk), home_topic(organization_pk)}:
             marks[topic][pk] = mark
 

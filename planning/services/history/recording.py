@@ -1,21 +1,21 @@
 """Writing rows in a way that leaves their old and new values in history."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any, TypeVar
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from django.db.models import Model
 from django.utils import timezone
 
 from accounts.actor import Actor
-from accounts.lib import prepared
+from accounts.lib.prepared import batches_of
 from planning.models import ChangeKind, Initiative, Project, Section, Task
+from planning.models.texts import Reference
 from planning.services.history import batching
-from planning.services.history.rows import TABLES, RowEdit, as_json, edit_of
+from planning.services.history.rows import TABLES, RowEdit, as_json, creation_of, edit_of
 
 # {field: [before, after]}
 Values = dict[str, list[Any]]
 Subject = Project | Initiative | Section | Task
-Item = TypeVar("Item")
 
 
 class Recorder:
@@ -27,6 +27,8 @@ class Recorder:
         self.actor, self.subject, self.kind, self.details = actor, subject, kind, details
         self.values: Values = {}
         self.parts: list[RowEdit] = []
+        # The subject's long texts that this write has stored already.
+        self.stored_texts: Mapping[str, Reference] = {}
         # Left empty, the journal works out which run the change belongs to.
         self.run_pk: int | None = None
         # True if it has flagged its task as failing, which the journal then need not work out.
@@ -48,11 +50,11 @@ class Recorder:
 
     def note_inserted(self, row: Model) -> None:
         """Note a row that was inserted in bulk, together with those of other changes."""
-        values = TABLES[type(row)].values_of(row)
         if row is self.subject:
+            values = TABLES[type(row)].values_of(row)
             self.values |= {name: [None, value] for name, value in values.items()}
         else:
-            self.parts.append(edit_of(row, None, values))
+            self.parts.append(creation_of(row))
 
     def assign(self, row: Model, /, **wanted: Any) -> Values:
         """Set and note the fields that differ, and return them. The caller saves the row."""
@@ -104,9 +106,5 @@ def save_fields(rows: Sequence[Model], *names: str) -> None:
     batching.update(rows, names)
 
 
-def batches_of_pks(rows: Sequence[Model]) -> list[list[int]]:
+def batches_of_pks(rows: Iterable[Model]) -> list[list[int]]:
     return batches_of([row.pk for row in rows])
-
-
-def batches_of(items: list[Item], size: int = prepared.BATCH_SIZE) -> list[list[Item]]:
-    return [items[start : start + size] for start in range(0, len(items), size)]

@@ -198,3 +198,20 @@ def as_json(value: Any) -> Any:
 def edit_of(row: Model, before: dict[str, Any] | None, after: dict[str, Any] | None) -> RowEdit:
     table = TABLES[type(row)]
     return {"table": table.name, "key": table.key_of(row), "before": before, "after": after}
+
+
+def creation_of(row: Model) -> RowEdit:
+    return edit_of(row, None, TABLES[type(row)].values_of(row))
+
+
+def update_of(row: Model, new_values: dict[str, Any]) -> RowEdit:
+    """Describe an update that the row has yet to get."""
+    before = {name: as_json(getattr(row, name)) for name in new_values}
+    return edit_of(row, before, {name: as_json(new) for name, new in new_values.items()})
+
+
+def add_field(edit: RowEdit, name: str, old: Any, new: Any) -> None:
+    """Complete a creation or an update that was described ahead. The values are as `as_json`'s."""
+    for side, value in ((edit["before"], old), (edit["after"], new)):
+        if side is not None:
+            side[name] = value

@@ -13,7 +13,8 @@ from notifications.models import EventType
 from planning.models import Change, ChangeKind, Initiative, Section, SectionKind, Task
 from planning.refusals import Code
 from planning.services.history import deletions
-from planning.services.history.journal import Journal, writing
+from planning.services.history.journal import Journal
+from planning.services.history.preparing import writing_prepared
 from planning.services.history.recording import Recorder, save_fields
 from planning.services.specs.access import access_any_section, access_section_even_deleted
 from planning.services.specs.storing import announce
@@ -44,6 +45,9 @@ class Restoration:
         self.prd_sections = [each for each in sections if each.kind == SectionKind.PRD]
         self.plan = plan_restoration(initiative, self.prd_sections)
 
+    def is_current(self) -> bool:
+        return self.plan.is_current
+
     def apply(self, journal: Journal) -> Relinked:
         """Bring them back, with their pairings, requirements and task links.
 
@@ -71,11 +75,7 @@ def undelete_section(actor: Actor, *, section_id: str) -> RestoredSection:
         # Deleting only one of a pair unpairs them, so this pair is deleted too.
         return Restoration(section.initiative, [section, *filter(None, [section.pair])])
 
-    restoration = prepare()
-    with writing(actor) as journal:
-        if not restoration.plan.is_current:
-            restoration = prepare()
-
+    with writing_prepared(actor, prepare, Restoration.is_current) as (journal, restoration):
         for section in restoration.sections:
             announce(journal, section, "section restored")
         links = restoration.apply(journal)
@@ -90,7 +90,8 @@ def undelete_initiative(actor: Actor, *, initiative_id: str) -> RestoredInitiati
         initiative = deletions.access_deleted_initiative(actor, initiative_id)
         return initiative, deletions.latest_deletions([initiative])[initiative.public_id]
 
-    def prepare(initiative: Initiative, deletion: Change) -> Restoration:
+    def prepare() -> Restoration:
+        initiative, deletion = find()
         deleted_with_it = Change.objects.filter(
             change_set=deletion.change_set_id, subject_type="section", kind=ChangeKind.DELETED
         )
@@ -98,12 +99,8 @@ def undelete_initiative(actor: Actor, *, initiative_id: str) -> RestoredInitiati
         found = own.filter(public_id__in=deleted_with_it.values("subject_id"))
         return Restoration(initiative, list(found.order_by("pk")))
 
-    restoration = prepare(*find())
-    with writing(actor) as journal:
+    with writing_prepared(actor, prepare, Restoration.is_current) as (journal, restoration):
         initiative, deletion = find()
-        if not restoration.plan.is_current:
-            restoration = prepare(initiative, deletion)
-
         change = journal.record(initiative, ChangeKind.RESTORED)
         change.update([initiative], deleted_at=None)
         reattached = reattach_tasks(journal, change, initiative, deletion)

@@ -3,7 +3,10 @@
 from collections import defaultdict
 from typing import Any
 
+from django.db.models import QuerySet
+
 from accounts.actor import Actor
+from accounts.lib.prepared import prepared
 from accounts.scopes import Scope
 from planning.models import ChangeKind, Initiative, Section, SectionKind
 from planning.services.history.journal import writing
@@ -45,13 +48,20 @@ def put_first(actor: Actor, initiative: Initiative, prd_sections: list[Section])
         return row.prd is None, places[section] if section in places else len(places)
 
     with writing(actor) as journal:
-        stored = initiative.sections.defer("content").order_by("kind", "position", "pk")
-        rows = side_by_side(list(stored))
+        stored = [each for each in all_sections_of(initiative.pk) if not each.deleted_at]
+        rows = side_by_side(stored)
         wanted = sorted(rows, key=place_of)
 
         if wanted != rows:
             save_order(journal.record(initiative, ChangeKind.REORDERED), wanted)
             journal.announce_initiative(initiative, "sections moved")
+
+
+@prepared
+def all_sections_of(initiative_pk: int) -> QuerySet[Section]:
+    """List the deleted ones too, and all without their contents."""
+    sections = Section.with_deleted.filter(initiative=initiative_pk).defer("content")
+    return sections.order_by("kind", "position", "pk")
 
 
 def save_order(change: Recorder, rows: list[SectionRow]) -> None:
@@ -68,11 +78,10 @@ def positions_for(in_order: list[Section]) -> list[tuple[Section, int]]:
     if not in_order:
         return []
 
-    stored = Section.with_deleted.filter(initiative=in_order[0].initiative_id).defer("content")
     followers: dict[tuple[str, int | None], list[Section]] = defaultdict(list)
     last_live: dict[str, int] = {}
 
-    for section in stored.order_by("position", "pk"):
+    for section in all_sections_of(in_order[0].initiative_id):
         if section.deleted_at:
             followers[section.kind, last_live.get(section.kind)].append(section)
         else:

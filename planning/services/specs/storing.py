@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from accounts.lib import prepared
 from planning.models import ChangeKind, Initiative, Section, SectionKind, Task
-from planning.models.texts import LONG_TEXT, Series, StoredText
+from planning.models.texts import LONG_TEXT, Reference, Series, StoredText
 from planning.richtext.meaning import meaning_digest
 from planning.richtext.reading import title_of
 from planning.services.history.batching import batched
@@ -25,6 +25,7 @@ class Content(NamedTuple):
     meaning: str
     # What history will need of the old text and the new one, if that was worked out ahead.
     versions: Sequence[StoredText] = ()
+    references: Mapping[str, Reference] = {}
 
     @staticmethod
     def of(text: str) -> "Content":
@@ -33,10 +34,9 @@ class Content(NamedTuple):
     def replacing(self, section: Section, organization_pk: int) -> "Content":
         """Compress both texts now. The result holds only for this version of the section."""
         series = Series(organization_pk, section.public_id, "content")
-        for text in (section.content, self.text):
-            if len(text) >= LONG_TEXT:
-                series.add(text)
-        return self._replace(versions=series.unsaved)
+        long_texts = (text for text in (section.content, self.text) if len(text) >= LONG_TEXT)
+        references = {text: series.add(text) for text in long_texts}
+        return self._replace(versions=series.unsaved, references=references)
 
 
 BLANK = Content("", "", "")
@@ -108,6 +108,7 @@ def rewrite(
             if content.text != section.content:
                 change = journal.record(section, kind)
                 change.assign(section, content=content.text, title=content.title)
+                change.stored_texts = content.references
                 change.save_new_version()
                 announce(journal, section, "section updated")
                 rewritten[section] = change, content.meaning

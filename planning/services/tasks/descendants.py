@@ -1,7 +1,7 @@
 from collections.abc import Iterable
 
+from accounts.lib.prepared import batches_of
 from planning.models import Task
-from planning.services.history.recording import batches_of
 
 
 def with_descendants(task_pks: Iterable[int]) -> set[int]:

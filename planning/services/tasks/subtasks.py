@@ -4,12 +4,13 @@ from django.db.models import QuerySet
 
 from accounts.actor import Actor
 from accounts.errors import Invalid
+from accounts.lib.prepared import batches_of
 from notifications.models import EventType
 from planning.models import Change, ChangeKind, Project, Task
 from planning.models.lineage import WithAncestors
 from planning.refusals import Code
 from planning.services.history.journal import Journal
-from planning.services.history.recording import Recorder, batches_of
+from planning.services.history.recording import Recorder
 from planning.services.tasks import cycles
 from planning.services.tasks.access import access_task
 
@@ -42,7 +43,7 @@ def check_parent(task: Task, parent: Task) -> None:
 
 
 def ancestors_of(task: Task) -> list[Task]:
-    """List the parent first. Only its description is loaded."""
+    """List the parent first. The other ancestors come without their descriptions."""
     if not task.parent:
         return []
 

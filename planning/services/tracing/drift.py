@@ -4,11 +4,19 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models import (
+    BooleanField,
+    Exists,
+    ExpressionWrapper,
+    OuterRef,
+    Q,
+    QuerySet,
+    Subquery,
+)
 from django.utils import timezone
 
 from accounts.actor import Actor
-from accounts.lib import prepared
+from accounts.lib.prepared import batches_of, insert, new_row, prepared
 from notifications.models import EventPriority, EventType
 from planning.models import (
     Change,
@@ -23,13 +31,13 @@ from planning.models import (
 from planning.richtext.meaning import COMPARISON, meaning_digest
 from planning.services.history.batching import batched
 from planning.services.history.journal import Journal
-from planning.services.history.recording import Recorder, save_fields
+from planning.services.history.recording import Recorder, batches_of_pks, save_fields
 
 
 def new_revision(
     actor: Actor, section: Section, meaning: str, *, is_minor: bool = False
 ) -> Revision:
-    return prepared.new_row(
+    return new_row(
         Revision,
         section=section,
         section_public_id=section.public_id,
@@ -46,12 +54,16 @@ def new_revision(
 
 
 def pins_on(sections: Collection[Section]) -> list[Pin]:
-    # Building the query costs far more than running it.
-    if not sections:
-        return []
+    by_pk: dict[Any, Section] = {section.pk: section for section in sections}
+    pins = [pin for pks in batches_of(list(by_pk)) for pin in pins_with_revisions(pks)]
+    for pin in pins:
+        pin.section = by_pk[pin.section_id]
+    return sorted(pins, key=lambda pin: (pin.task_id, pin.pk))
 
-    by_pk: dict[int | None, Section] = {section.pk: section for section in sections}
-    pins = Pin.objects.filter(section__in=sections)
+
+@prepared
+def pins_with_revisions(section_pks: list[int]) -> QuerySet[Pin]:
+    pins = Pin.objects.filter(section__in=section_pks)
     pins = pins.select_related("task__project", "revision", "first_revision")
     long_texts = (
         "task__description",
@@ -59,11 +71,7 @@ def pins_on(sections: Collection[Section]) -> list[Pin]:
         "revision__content",
         "first_revision__content",
     )
-
-    found = list(pins.defer(*long_texts).order_by("task_id", "pk"))
-    for pin in found:
-        pin.section = by_pk[pin.section_id]
-    return found
+    return pins.defer(*long_texts)
 
 
 def sections_created(created: Mapping[Section, tuple[Recorder, str]]) -> None:
@@ -71,7 +79,7 @@ def sections_created(created: Mapping[Section, tuple[Recorder, str]]) -> None:
     revisions = [
         new_revision(change.actor, each, meaning) for each, (change, meaning) in created.items()
     ]
-    prepared.insert(revisions)
+    insert(revisions)
 
     # Whoever implements a PRD section implements its new pair.
     tasks_on = defaultdict(list)
@@ -140,7 +148,9 @@ def sections_rewritten(
         new_revision(change.actor, each, meaning, is_minor=is_minor)
         for each, (change, meaning) in rewritten.items()
     ]
-    prepared.insert(revisions)
+    for revision, (change, _) in zip(revisions, rewritten.values(), strict=True):
+        revision.stored_content = change.stored_texts.get(revision.content)
+    insert(revisions)
 
     pins, pins_by_section = pins_on(rewritten), defaultdict(list)
     for pin in pins:
@@ -175,13 +185,24 @@ class Past(NamedTuple):
 
 
 def pasts_of(sections: Collection[Section]) -> dict[int | None, Past]:
+    batches = batches_of_pks(sections)
+    has_text = dict(row for pks in batches for row in latest_revisions_and_texts(pks))
+    latest = (each for pks in batches_of(list(has_text)) for each in revisions_by_pk(pks))
+    return {each.section_id: Past(each, has_text[each.pk]) for each in latest}
+
+
+@prepared
+def latest_revisions_and_texts(section_pks: list[int]) -> QuerySet[Section, tuple[int, bool]]:
+    """Give each section's latest revision, and whether any of its revisions has had text."""
     own = Revision.objects.filter(section=OuterRef("pk"))
-    rows = Section.with_deleted.filter(pk__in=[each.pk for each in sections]).values_list(
+    return Section.with_deleted.filter(pk__in=section_pks).values_list(
         Subquery(own.order_by("-version").values("pk")[:1]), Exists(with_text(own))
     )
-    has_text = dict(rows)
-    latest = Revision.objects.filter(pk__in=has_text).defer("content")
-    return {each.section_id: Past(each, has_text[each.pk]) for each in latest}
+
+
+@prepared
+def revisions_by_pk(pks: list[int]) -> QuerySet[Revision]:
+    return Revision.objects.filter(pk__in=pks).defer("content")
 
 
 def move_pins(change: Recorder, pins: list[Pin], revision: Revision, past: Past) -> None:
@@ -226,14 +247,30 @@ def sections_deleted(journal: Journal, changes: Mapping[Section, Recorder]) -> N
     update_drift_and_notify(journal, ChangeKind.SPEC_DELETED, causes)
 
 
-def drifted_among(tasks: Collection[Task]) -> set[int]:
-    """Return the primary keys of those tasks that have a drifted pin of either kind."""
-    pks = [task.pk for task in tasks]
+def has_drifted_pin(task: Task) -> bool:
+    return drift_states([task])[task.pk].has_drifted_pin
+
+
+class DriftState(NamedTuple):
+    is_flagged: bool
+    has_drifted_pin: bool
+
+
+def drift_states(tasks: Collection[Task]) -> dict[int, DriftState]:
+    batches = batches_of_pks(tasks)
     return {
-        pk
-        for table in (Pin.objects, RequirementPin.objects)
-        for pk in table.filter(task__in=pks, is_drifted=True).values_list("task_id", flat=True)
+        pk: DriftState(flag, pin) for pks in batches for pk, flag, pin in stored_drift_states(pks)
     }
+
+
+@prepared
+def stored_drift_states(task_pks: list[int]) -> QuerySet[Task, tuple[int, bool, bool]]:
+    of_section, of_requirement = (
+        Exists(table.filter(task=OuterRef("pk"), is_drifted=True))
+        for table in (Pin.objects, RequirementPin.objects)
+    )
+    of_either = ExpressionWrapper(of_section | of_requirement, BooleanField())
+    return Task.objects.filter(pk__in=task_pks).values_list("pk", "is_drifted", of_either)
 
 
 def update_drift_and_notify(
@@ -246,21 +283,15 @@ def update_drift_and_notify(
 
     `causes` has the change that affected each task, and `requirements` the keys that it affected.
     """
-    if not causes:
-        return
-
-    drifted_pks = drifted_among(list(causes))
-    # The same write may have updated these tasks already, through their other pins.
-    flagged = Task.objects.filter(pk__in=[task.pk for task in causes], is_drifted=True)
-    flagged_pks = set(flagged.values_list("pk", flat=True))
-    changed = []
+    states, changed = drift_states(causes), []
 
     for task, cause in causes.items():
         named: dict[str, Any] = {"requirements": requirements[task]} if requirements else {}
         # A deleted task gets neither a line in its history nor an event.
         change = cause if task.deleted_at else journal.record(task, kind, **named)
-        task.is_drifted = task.pk in flagged_pks
-        if change.assign(task, is_drifted=task.pk in drifted_pks):
+        # The same write may have updated the task already, through its other pins.
+        task.is_drifted = states[task.pk].is_flagged
+        if change.assign(task, is_drifted=states[task.pk].has_drifted_pin):
             changed.append(task)
 
         if not task.deleted_at:

@@ -6,8 +6,8 @@ from typing import Any
 
 from django.db.models import QuerySet
 
+from accounts.lib.prepared import batches_of
 from planning.models import Evidence, EvidenceStatus, Task, TaskCheck
-from planning.services.history.recording import batches_of
 from planning.services.tracing import results
 
 COMPARED_FIELDS = (

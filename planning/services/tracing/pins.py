@@ -99,7 +99,7 @@ def set_pins(actor: Actor, task: Task, references: list[str]) -> Values:
         )
         change.remove(dropped)
         if dropped:
-            change.update([task], is_drifted=task.pk in drift.drifted_among([task]))
+            change.update([task], is_drifted=drift.has_drifted_pin(task))
 
     old = [pin.revision.section_public_id for pin in dropped]
     return {"sections": [old, [section.public_id for section in added]]}

@@ -8,10 +8,12 @@ from django.utils import timezone
 
 from accounts.lib.prepared import update
 from planning.keys import requirement_key
-from planning.models import ChangeKind, Project, Requirement, RequirementPin, Section, Task
+from planning.models import ChangeKind, Project, RequirementPin, Section, Task
+from planning.services.history import batching
 from planning.services.history.batching import batched
 from planning.services.history.journal import Journal
 from planning.services.history.recording import Recorder, Values, save_fields
+from planning.services.history.rows import add_field, as_json
 from planning.services.tracing.drift import update_drift_and_notify
 from planning.services.tracing.requirement_plans import Placed, RequirementPlan
 
@@ -28,57 +30,67 @@ def apply_plan(
     if change is None:
         return []
 
-    reworded = plan.reworded()
-    pins = plan.affected_pins(reworded)
-    placed = [
-        (section, each)
-        for section, in_section in zip(sections, plan.placed, strict=True)
-        for each in in_section
-    ]
-    continued = [(section, each) for section, each in placed if each.requirement]
-    insert_new(change, [(section, each) for section, each in placed if not each.requirement])
-    with batched():
-        update_continued(change, continued + plan.elsewhere)
+    pins = plan.affected_pins()
+    in_sections = list(zip(sections, plan.placed, strict=True))
+    continued = [(section, [e for e in own if e.requirement]) for section, own in in_sections]
+    new = [(section, [e for e in own if not e.requirement]) for section, own in in_sections]
+
+    insert_new(change, new)
+    update_continued(change, continued + [(section, [each]) for section, each in plan.elsewhere])
     change.update(plan.removed, deleted_at=timezone.now())
-    return update_pins(journal, change, plan, reworded, pins, is_minor=is_minor)
+    return update_pins(journal, change, plan, pins, is_minor=is_minor)
 
 
-def insert_new(change: Recorder, placed: list[tuple[Section, Placed]]) -> None:
-    if not placed:
+def insert_new(change: Recorder, in_sections: list[tuple[Section, list[Placed]]]) -> None:
+    rows = [each.new_row for _, own in in_sections for each in own]
+    if not rows:
         return
 
-    project = Project.objects.get(pk=placed[0][0].initiative.project_id)
-    rows = [each.new_row for _, each in placed]
+    project = Project.objects.get(pk=in_sections[0][0].initiative.project_id)
     numbers = itertools.count(project.last_requirement_number + 1)
-    for row, (section, _), number in zip(rows, placed, numbers, strict=False):
-        # Assigning the section would take several times as long.
-        row.project_id, row.section_id = project.pk, section.pk
-        row._state.fields_cache["section"] = section
-        row.key = requirement_key(project.prefix, number)
-
     project.last_requirement_number += len(rows)
     update(project, "last_requirement_number")
-    change.insert(rows)
 
-    for row, (_, each) in zip(rows, placed, strict=True):
-        each.requirement = row
+    for section, own in in_sections:
+        noted_section = as_json(section)
+        for each in own:
+            row, key = each.new_row, requirement_key(project.prefix, next(numbers))
+            change.parts.append(each.creation)
+            add_field(each.creation, "section", None, noted_section)
+            add_field(each.creation, "key", None, key)
+
+            # Assigning these would take several times as long.
+            vars(row).update(project_id=project.pk, section_id=section.pk, key=key)
+            row._state.fields_cache = {"section": section}
+            each.requirement = row
+
+    batching.insert(rows)
 
 
-def update_continued(change: Recorder, placed: list[tuple[Section, Placed]]) -> None:
-    for section, each in placed:
-        if requirement := each.requirement:
-            moved = {"section": section} if requirement.section_id != section.pk else {}
-            if (wanted := each.new_wording | moved) or each.new_derived:
-                change.assign(requirement, **wanted)
-                vars(requirement).update(each.new_derived)
-                save_fields([requirement], *wanted, *each.new_derived)
+def update_continued(change: Recorder, in_sections: list[tuple[Section, list[Placed]]]) -> None:
+    by_fields = defaultdict(list)
+    for section, own in in_sections:
+        for each in own:
+            row, edit, names = each.requirement, each.update, tuple(each.new_fields)
+            assert row
+            vars(row).update(each.new_fields)
+
+            if row.section_id != section.pk:
+                add_field(edit, "section", as_json(row.section), as_json(section))
+                row.section, names = section, (*names, "section")
+            if edit["after"]:
+                change.parts.append(edit)
+            if names:
+                by_fields[names].append(row)
+
+    for names, rows in by_fields.items():
+        save_fields(rows, *names)
 
 
 def update_pins(
     journal: Journal,
     change: Recorder,
     plan: RequirementPlan,
-    reworded: dict[Requirement, Placed],
     pins: list[RequirementPin],
     *,
     is_minor: bool,
@@ -87,7 +99,7 @@ def update_pins(
 
     with batched():
         for pin in pins:
-            placed = reworded.get(pin.requirement)
+            placed = plan.reworded.get(pin.requirement)
             was_drifted = pin.is_drifted
 
             if placed and is_minor and not was_drifted:

@@ -95,7 +95,7 @@ def set_requirement_pins(actor: Actor, task: Task, references: list[str]) -> Val
         change.insert(later_pins(change, task, added))
         change.remove(dropped)
         if dropped:
-            change.update([task], is_drifted=task.pk in drift.drifted_among([task]))
+            change.update([task], is_drifted=drift.has_drifted_pin(task))
 
     old = [pin.requirement.key for pin in dropped]
     return {"requirements": [old, [requirement.key for requirement in added]]}
@@ -206,7 +206,7 @@ def replace_pin(journal: Journal, old: RequirementPin, successor: Requirement | 
         change = journal.record(task, ChangeKind.UPDATED)
         change.remove([old])
 
-    change.assign(task, is_drifted=task.pk in drift.drifted_among([task]))
+    change.assign(task, is_drifted=drift.has_drifted_pin(task))
     change.save_new_version()
     if not task.deleted_at:
         journal.announce_task(task, EventType.TASK_UPDATED, fields=["requirements"])

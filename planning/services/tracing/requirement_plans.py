@@ -1,15 +1,15 @@
 """What new texts of some sections do to their requirements, worked out before the write lock."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from django.db.models import Count, Exists, F, Max, OuterRef, Q, QuerySet, Sum
 
-from accounts.lib.prepared import new_row, prepared
+from accounts.lib.prepared import batches_of, new_row, prepared
 from planning.models import (
     Initiative,
     Project,
@@ -21,7 +21,7 @@ from planning.models import (
 from planning.richtext.meaning import as_source
 from planning.richtext.requirements import Found, find_requirements, lines_in
 from planning.richtext.wording import own_words, says_the_same
-from planning.services.history.recording import batches_of
+from planning.services.history.rows import RowEdit, creation_of, update_of
 from planning.services.specs.requirement_rows import derived_fields, guessed_role, wording_fields
 from planning.services.tracing.matching import Candidate, match
 
@@ -67,16 +67,22 @@ class Placed:
         return new_row(Requirement, role=guessed_role(self.found), **fields)
 
     @cached_property
-    def new_wording(self) -> dict[str, Any]:
-        """The fields that history records, where they differ from the stored requirement's."""
-        return self.differing(wording_fields(self.found) | {"deleted_at": None})
+    def creation(self) -> RowEdit:
+        """What history will note of the new row."""
+        return creation_of(self.new_row)
 
     @cached_property
-    def new_derived(self) -> dict[str, Any]:
-        return self.differing(self.derived)
-
-    def differing(self, fields: dict[str, Any]) -> dict[str, Any]:
+    def new_fields(self) -> dict[str, Any]:
+        """The fields in which it differs from the stored requirement, apart from its section."""
+        fields = wording_fields(self.found) | {"deleted_at": None} | self.derived
         return {name: new for name, new in fields.items() if getattr(self.requirement, name) != new}
+
+    @cached_property
+    def update(self) -> RowEdit:
+        """What history will note of those fields. Both sides are empty if it notes none."""
+        assert self.requirement
+        noted = {name: new for name, new in self.new_fields.items() if name not in self.derived}
+        return update_of(self.requirement, noted)
 
 
 @dataclass
@@ -100,10 +106,26 @@ class RequirementPlan:
             self.verdicts[first, second] = says_the_same(first, second)
         return first == second or self.verdicts[first, second]
 
+    def worked_out(self) -> Self:
+        """Compare and note now, which leaves little more than the SQL for under the lock."""
+        self.drifting_pins()
+        for each in self.all_placed():
+            _ = each.update if each.requirement else each.creation
+        return self
+
+    def all_placed(self) -> Iterator[Placed]:
+        return chain(*self.placed, (placed for _, placed in self.elsewhere))
+
+    def take_in(self, placed: Placed, requirement: Requirement) -> None:
+        """Have one that would be new continue a requirement of another initiative."""
+        placed.requirement, placed.old_wording = requirement, wording_of(requirement)
+        vars(self).pop("reworded", None)
+
+    @cached_property
     def reworded(self) -> dict[Requirement, Placed]:
         return {
             each.requirement: each
-            for each in chain(*self.placed, (placed for _, placed in self.elsewhere))
+            for each in self.all_placed()
             if each.requirement
             and not (each.old_wording and self.is_same(each.old_wording, each.wording))
         }
@@ -114,8 +136,8 @@ class RequirementPlan:
             accepted.append((pin.first_text, pin.first_context))
         return not any(self.is_same(wording, placed.wording) for wording in accepted)
 
-    def affected_pins(self, reworded: Iterable[Requirement]) -> list[RequirementPin]:
-        requirements = {each.pk: each for each in [*reworded, *self.removed]}
+    def affected_pins(self) -> list[RequirementPin]:
+        requirements = {each.pk: each for each in [*self.reworded, *self.removed]}
         pins = [pin for pks in batches_of(list(requirements)) for pin in pins_with_tasks(pks)]
         if not pins:
             return []
@@ -126,10 +148,10 @@ class RequirementPlan:
         return sorted(pins, key=lambda pin: (pin.task_id, pin.pk))
 
     def drifting_pins(self) -> list[RequirementPin]:
-        reworded = self.reworded()
+        reworded = self.reworded
         return [
             pin
-            for pin in self.affected_pins(reworded)
+            for pin in self.affected_pins()
             if pin.requirement not in reworded or self.would_drift(pin, reworded[pin.requirement])
         ]
 
@@ -174,11 +196,7 @@ def plan_requirements(
     if initiative and plan.removed:
         take_over_later_copies(plan, list(sections))
 
-    # Comparing now leaves only looking up for the time under the lock.
-    plan.drifting_pins()
-    for each in chain(*placed):
-        _ = (each.new_wording, each.new_derived) if each.requirement else each.new_row
-    return plan
+    return plan.worked_out()
 
 
 def plan_deletion(initiative: Initiative) -> RequirementPlan:
@@ -203,7 +221,7 @@ def plan_restoration(initiative: Initiative, prd_sections: Sequence[Section]) ->
     texts = [NewText(each, each.content) for each in prd_sections]
     placed = [placed_in(text.content) for text in texts]
     match_with({each: as_candidate(each) for each in lost}, texts, placed)
-    return RequirementPlan(initiative, mark, placed, [])
+    return RequirementPlan(initiative, mark, placed, []).worked_out()
 
 
 def match_with(

@@ -32,7 +32,7 @@ def restore_requirements(
     journal: Journal, plan: RequirementPlan, changes: Mapping[Section, Recorder]
 ) -> Relinked:
     """Apply a plan of restoration. `changes` has its PRD sections, in the plan's order."""
-    returning = {each.public_id: each for each in plan.reworded()}
+    returning = {each.public_id: each for each in plan.reworded}
     removed = removed_pins(list(changes), returning)
     tasks = Task.objects.select_related("project").in_bulk(
         {each.task_id for each in removed}, field_name="public_id"

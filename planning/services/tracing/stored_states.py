@@ -14,6 +14,7 @@ from django.db.models import Exists, F, Max, OuterRef, Q, QuerySet, Subquery
 
 from accounts.ids import new_public_id
 from accounts.lib.made_rows import freeing_rows
+from accounts.lib.prepared import batches_of
 from accounts.lib.turns import turn_in_this_process
 from planning.models import (
     Change,
@@ -29,7 +30,6 @@ from planning.models import (
 )
 from planning.models.lineage import WithAncestors
 from planning.richtext.meaning import COMPARISON
-from planning.services.history.recording import batches_of
 from planning.services.tracing.coverage import RequirementState, covered
 
 # Raise the number when the same rows would give another state. All are then worked out again.

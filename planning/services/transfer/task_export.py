@@ -8,8 +8,8 @@ from django.db.models import Max
 from django.db.models.functions import Length
 
 from accounts.actor import Actor
+from accounts.lib.prepared import batches_of
 from planning.models import Link, LinkType, Task
-from planning.services.history.recording import batches_of
 from planning.services.tasks.access import visible_tasks
 from planning.services.tasks.boards import found
 from planning.services.tasks.selections import TaskFilters

@@ -6,10 +6,11 @@ from typing import Any
 
 from django.db.models import Q
 
+from accounts.lib.prepared import batches_of
 from planning.models import ChangeKind, EvidenceStatus, Status, Task
 from planning.models.tasks import DELIVERED
 from planning.services.history.journal import Journal
-from planning.services.history.recording import Recorder, batches_of
+from planning.services.history.recording import Recorder
 from planning.services.tracing import proof, results
 from planning.services.tracing.checks import checks_of
 from planning.services.tracing.criteria import criteria_of

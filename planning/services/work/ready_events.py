@@ -8,12 +8,13 @@ from django.db.models import Min, Q, QuerySet
 from django.utils import timezone
 
 from accounts.actor import Actor
+from accounts.lib.prepared import batches_of
 from accounts.models import Member
 from accounts.scopes import Scope
 from notifications.models import EventType
 from notifications.services.publishing import Announcement, announce
 from planning.models import ChangeKind, Link, LinkType, Status, Task
-from planning.services.history.recording import Recorder, batches_of
+from planning.services.history.recording import Recorder
 from planning.services.tasks.descendants import with_descendants
 from planning.services.work import readiness
 

@@ -5,10 +5,11 @@ from contextlib import contextmanager
 from typing import Any, TypedDict, Unpack
 
 from accounts.actor import Actor
+from accounts.lib.prepared import batches_of
 from planning.models import ChangeKind, Criterion, Link, LinkType, Task
 from planning.models.tasks import DELIVERED
 from planning.services.history.journal import Journal, writing
-from planning.services.history.recording import Recorder, batches_of
+from planning.services.history.recording import Recorder
 from planning.services.tracing import criteria
 from planning.services.tracing.evidence import EvidenceInput
 from planning.services.tracing.forges.links import forge_actor

@@ -293,6 +293,7 @@ def test_the_index_of_spellings_finds_what_trying_each_would(few, names, pattern
     tests = read(suite(*(f'<testcase classname="{a}" name="{b}"/>' for a, b in names))).tests
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(matching, "FEW_SPELLINGS", few)
+        patch.setattr(matching, "TESTS_IN_AN_INDEX", 2)
         found = matching.Matcher(Project(prefix="MC"), tests).matching(pattern)
 
     wanted = [each for each in tests if fnmatch.filter(each.spellings, pattern)]

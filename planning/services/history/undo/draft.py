@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 
 from django.db.models import Field, Model
 
+from accounts.lib.prepared import batches_of
 from accounts.models import Record
 from planning.models import Revision, Task
 from planning.models.lineage import WithAncestors
-from planning.services.history.recording import batches_of
 from planning.services.history.rows import TABLES
 from planning.services.history.undo.edits import Key
 

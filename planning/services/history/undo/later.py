@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
+from accounts.lib.prepared import batches_of
 from planning.models import Change, ChangeKind
-from planning.services.history.recording import batches_of
 from planning.services.history.undo.edits import Edit, Key, edits_of
 from planning.services.history.undo.old_rows import old_edits_of
 

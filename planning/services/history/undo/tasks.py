@@ -4,10 +4,10 @@ from collections import defaultdict
 
 from django.db.models import Q
 
+from accounts.lib.prepared import batches_of
 from planning.models import Change, Claim, ClaimState, Initiative, Link, LinkType, Status, Task
 from planning.search.index import INDEXED_FIELDS, entry_for
 from planning.services.history.facts import STANDS
-from planning.services.history.recording import batches_of
 from planning.services.history.undo.plans import Plan
 from planning.services.history.undo.reversing import NOT_IMPORTED
 from planning.services.projects.visibility import project_audience

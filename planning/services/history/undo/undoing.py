@@ -7,7 +7,7 @@ happens before the write lock, under which `storing` only writes the difference.
 
 from dataclasses import dataclass, field, replace
 
-from django.db.models import OuterRef, Q, Subquery
+from django.db.models import Q
 
 from accounts.actor import Actor
 from accounts.errors import Contested
@@ -16,6 +16,7 @@ from accounts.lib.wording import counted
 from planning.models import Change, ChangeKind, ChangeSet, Task
 from planning.services.history import history
 from planning.services.history.journal import writing
+from planning.services.history.news import latest_change_of_project
 from planning.services.history.recording import batches_of_pks
 from planning.services.history.undo.choosing import Choice
 from planning.services.history.undo.planning import make_plan
@@ -102,8 +103,7 @@ def outcome_of(plan: Plan | None) -> Outcome:
 
 def latest_changes(actor: Actor) -> dict[int, int | None]:
     """Map each project to its last change. Only within a project do changes commit in order."""
-    latest = Change.objects.filter(project=OuterRef("pk")).order_by("-pk").values("pk")[:1]
-    return dict(actor.organization.projects.values_list("pk", Subquery(latest)))
+    return dict(actor.organization.projects.values_list("pk", latest_change_of_project()))
 
 
 def is_overtaken(

@@ -8,10 +8,10 @@ from typing import Any
 
 from accounts.actor import Actor
 from accounts.errors import CommonCode, Refusal
+from accounts.lib.prepared import batches_of
 from planning.models import Criterion, Initiative, Pin, Project, Requirement, Section, Status, Task
 from planning.refusals import Code, InvalidPlan, PlanProblem
 from planning.search.index import entry_of_texts
-from planning.services.history.recording import batches_of
 from planning.services.specs.access import visible_requirements
 from planning.services.tasks.batches import NewTask
 from planning.services.tasks.labels import clean_labels

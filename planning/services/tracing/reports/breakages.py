@@ -10,6 +10,7 @@ from accounts.actor import Actor
 from accounts.errors import some_of
 from accounts.lib.limits import NAME_LENGTH
 from accounts.lib.names import one_line
+from accounts.lib.prepared import batches_of
 from accounts.scopes import Scope
 from planning.models import (
     Breakage,
@@ -29,7 +30,7 @@ from planning.models import (
 )
 from planning.models.tasks import DELIVERED
 from planning.services.history.journal import Journal, writing
-from planning.services.history.recording import Recorder, batches_of
+from planning.services.history.recording import Recorder
 from planning.services.tasks import tasks
 from planning.services.tasks.access import access_task
 from planning.services.tracing import checks, commits, criteria, evidence, proof, results

@@ -37,6 +37,11 @@ class Report:
     tests: list[TestCase]
     started_at: datetime | None
 
+    def close(self) -> None:
+        """Free the tests one by one, since no other thread runs while a whole list is freed."""
+        while self.tests:
+            self.tests.pop()
+
 
 def read_report(content: bytes, file_name: str) -> Report:
     return read_reports([(content, file_name)])

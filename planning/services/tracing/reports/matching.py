@@ -8,17 +8,20 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
+from operator import itemgetter
 
 from django.db.models import Q, QuerySet
 
+from accounts.lib.prepared import batches_of
 from planning.keys import requirement_key, task_key
 from planning.models import Criterion, Project, Requirement, Task, not_deleted
-from planning.services.history.recording import batches_of
 from planning.services.tracing.reports.junit import TestCase
 
 Tests = dict[str, TestCase]
 
 FEW_SPELLINGS = 500
+# No other thread runs during a sort, so a large report is sorted in parts.
+TESTS_IN_AN_INDEX = 10_000
 
 
 @dataclass
@@ -42,6 +45,23 @@ def text_of(test: TestCase) -> str:
         if each not in text:
             text += f"{each}\n"
     return text
+
+
+class SpellingIndex:
+    """Every spelling of some tests in order, and in a second list the test that has it."""
+
+    def __init__(self, tests: list[TestCase]) -> None:
+        spellings = [each for test in tests for each in test.spellings]
+        owners = [test for test in tests for _ in test.spellings]
+        order = sorted(range(len(spellings)), key=spellings.__getitem__)
+        self.spellings = [spellings[place] for place in order]
+        self.tests = [owners[place] for place in order]
+
+    def span_of(self, start: str, *, is_whole: bool) -> tuple[int, int]:
+        """Find the spellings that begin with this text or, with `is_whole`, that equal it."""
+        first = bisect_left(self.spellings, start)
+        compared = itemgetter(slice(None if is_whole else len(start)))
+        return first, bisect_right(self.spellings, start, first, key=compared)
 
 
 class Matcher:
@@ -85,23 +105,17 @@ class Matcher:
 
     def candidates_for(self, pieces: list[str]) -> Iterable[TestCase]:
         """Look a pattern's start up if few spellings have it. Searching reads the whole report."""
-        spellings, tests = self.in_order
-        first = bisect_left(spellings, pieces[0])
-        end = bisect_right(spellings, pieces[0], first, key=lambda each: each[: len(pieces[0])])
+        start, is_whole = pieces[0], len(pieces) == 1
+        spans = [(each, each.span_of(start, is_whole=is_whole)) for each in self.indexes]
 
-        if len(pieces) > 1 and end - first > FEW_SPELLINGS:
+        if not is_whole and sum(end - first for _, (first, end) in spans) > FEW_SPELLINGS:
             return self.holding(max(pieces, key=len))
-        found = spellings[first:end] if len(pieces) > 1 else pieces
-        return {test.name: test for each in found for test in tests.get(each, [])}.values()
+        found = (test for index, (first, end) in spans for test in index.tests[first:end])
+        return {test.name: test for test in found}.values()
 
     @cached_property
-    def in_order(self) -> tuple[list[str], dict[str, list[TestCase]]]:
-        """Return every spelling, sorted, and the tests that have each."""
-        tests = defaultdict(list)
-        for test in self.tests:
-            for each in test.spellings:
-                tests[each].append(test)
-        return sorted(tests), tests
+    def indexes(self) -> list[SpellingIndex]:
+        return [SpellingIndex(tests) for tests in batches_of(self.tests, TESTS_IN_AN_INDEX)]
 
     def holding(self, text: str) -> Iterator[TestCase]:
         start = 0

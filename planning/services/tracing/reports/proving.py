@@ -11,6 +11,7 @@ from typing import Any
 
 from django.db.models import Prefetch, QuerySet
 
+from accounts.lib.prepared import batches_of
 from notifications.models import EventType
 from planning.models import (
     Breakage,
@@ -30,7 +31,7 @@ from planning.models import (
 from planning.models.tasks import DELIVERED
 from planning.services.history.batching import Batch, write_batches
 from planning.services.history.journal import Journal
-from planning.services.history.recording import Recorder, batches_of, save_fields
+from planning.services.history.recording import Recorder, save_fields
 from planning.services.tracing import checks, commits, evidence, proof, results
 from planning.services.tracing.reports.matching import Matches, Tests
 from planning.services.tracing.reports.runs import Run, fill

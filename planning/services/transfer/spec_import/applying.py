@@ -79,8 +79,8 @@ def current_versions(plan: Plan) -> Versions:
     if chosen is None:
         return Versions.of(known, None, [])
 
-    prd = chosen.sections.filter(kind=SectionKind.PRD).defer("content")
-    return Versions.of(known, chosen, list(prd.order_by("position", "pk")))
+    live = (each for each in places.all_sections_of(chosen.pk) if not each.deleted_at)
+    return Versions.of(known, chosen, [each for each in live if each.kind == SectionKind.PRD])
 
 
 def save_initiative(actor: Actor, plan: Plan) -> Initiative:

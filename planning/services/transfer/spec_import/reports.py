@@ -21,7 +21,7 @@ class RequirementChanges:
     @staticmethod
     def of(plan: Plan) -> "RequirementChanges":
         requirements = plan.requirements
-        reworded = requirements.reworded()
+        reworded = requirements.reworded
         in_file = list(chain(*requirements.placed[: len(plan.written)]))
         return RequirementChanges(
             [each.found.label for each in in_file if not each.old_wording],

@@ -8,7 +8,6 @@ from planning.richtext.wording import says_the_same
 from planning.services.history.journal import Journal
 from planning.services.specs.access import normalize_label
 from planning.services.tracing.requirement_pins import replace_pin
-from planning.services.tracing.requirement_plans import wording_of
 from planning.services.transfer.repository.contents import RequirementName
 from planning.services.transfer.sync.requirement_index import RequirementIndex
 from planning.services.transfer.sync.spec_plans import SpecPlan
@@ -48,7 +47,7 @@ def take_in(planned: SpecPlan, handovers: list[Handover]) -> None:
         ):
             # Storing the plan changes its rows, and it may have to be made again.
             requirement = Requirement.objects.select_related("section").get(pk=requirement.pk)
-            placed.requirement, placed.old_wording = requirement, wording_of(requirement)
+            planned.plan.requirements.take_in(placed, requirement)
 
 
 def moves_for(handovers: list[Handover], index: RequirementIndex) -> Iterator[Move]:

@@ -24,10 +24,9 @@ class PinStates:
         self.unstored[pin.pk] = imagined
 
     def note_plan(self, plan: RequirementPlan, passed_on: set[Requirement]) -> None:
-        reworded = plan.reworded()
-        for pin in plan.affected_pins(reworded):
+        for pin in plan.affected_pins():
             if pin.requirement not in passed_on:
-                requirement, placed = copy(pin.requirement), reworded.get(pin.requirement)
+                requirement, placed = copy(pin.requirement), plan.reworded.get(pin.requirement)
                 requirement.deleted_at = None if placed else timezone.now()
                 self.note(pin, requirement, not placed or plan.would_drift(pin, placed))
 

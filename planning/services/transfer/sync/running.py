@@ -6,9 +6,9 @@ from typing import NamedTuple
 from accounts.actor import Actor
 from accounts.errors import NotAllowed
 from accounts.lib.long_work import long_work
+from accounts.lib.prepared import batches_of
 from accounts.scopes import Scope
 from planning.models import Criterion, CriterionStatus, Project, Repository
-from planning.services.history.recording import batches_of
 from planning.services.projects.access import access_project
 from planning.services.transfer.repository import reading
 from planning.services.transfer.repository.contents import Problem

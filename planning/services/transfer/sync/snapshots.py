@@ -6,9 +6,8 @@ from functools import cached_property
 from django.db.models import QuerySet
 
 from accounts.errors import Invalid
-from accounts.lib.prepared import BATCH_SIZE
+from accounts.lib.prepared import BATCH_SIZE, batches_of
 from planning.models import Project, Repository, SyncedFile
-from planning.services.history.recording import batches_of
 from planning.services.transfer.repository import backlog, reading
 from planning.services.transfer.repository.contents import Contents, Problem, SourceSpec
 from planning.services.transfer.sync.uploads import MOST_FILES, Upload, path_problem

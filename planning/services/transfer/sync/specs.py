@@ -133,7 +133,7 @@ def describe_move(report: Report, move: Move) -> None:
 def describe(report: Report, planned: SpecPlan, passed_on: set[Requirement]) -> None:
     """Report the changed and removed requirements, and the tasks that drift."""
     requirements, spec = planned.plan.requirements, planned.spec
-    reworded = requirements.reworded()
+    reworded = requirements.reworded
 
     for path, each in planned.placed:
         if each.requirement in reworded and each.old_wording:

@@ -56,7 +56,7 @@ def store_pins(change: Recorder, task: Task, pins: PinChanges, *, derives_criter
     change.remove(unwanted)
     change.remove(pins.dropped)
     change.insert(later_pins(change, task, pins.added))
-    change.update([task], is_drifted=task.pk in drift.drifted_among([task]))
+    change.update([task], is_drifted=drift.has_drifted_pin(task))
 
 
 @dataclass

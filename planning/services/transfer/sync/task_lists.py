@@ -1,12 +1,12 @@
 """Syncing one task list, or one part of a long list, in one write."""
 
 from accounts.errors import quoted
+from accounts.lib.prepared import batches_of
 from notifications.models import EventType
 from planning.models import ChangeKind, Criterion, Link, LinkType, Project, Task, TaskOrigin
 from planning.models.tasks import OLD_KEY_LENGTH
 from planning.search.index import entry_for, terms_of_description
 from planning.services.history.journal import Journal
-from planning.services.history.recording import batches_of
 from planning.services.tasks import batches, cycles
 from planning.services.tasks.batches import NewTask
 from planning.services.tasks.links import remove_link

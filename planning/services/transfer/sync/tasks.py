@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import accumulate
 
+from accounts.lib.prepared import batches_of
 from planning.models import Project, Status, Task
 from planning.models.tasks import DELIVERED
 from planning.services.history.journal import Journal
-from planning.services.history.recording import batches_of
 from planning.services.transfer.merging import Merge, apply_merge
 from planning.services.transfer.repository.contents import Contents, SourceTask, TaskList
 from planning.services.transfer.spec_import.applying import PlanOutdated, retrying

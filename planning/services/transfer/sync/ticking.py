@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from django.db.models import QuerySet
 
+from accounts.lib.prepared import batches_of
 from planning.models import Project, Status, Task
-from planning.services.history.recording import batches_of
 from planning.services.transfer.repository import reading
 from planning.services.transfer.repository.contents import SourceTask
 from planning.services.transfer.sync.reports import Write

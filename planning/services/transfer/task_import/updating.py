@@ -5,9 +5,9 @@ from typing import Any
 
 from accounts.actor import Actor
 from accounts.errors import quoted
+from accounts.lib.prepared import batches_of
 from planning.models import Change, ChangeKind, Project, Status, Task
 from planning.services.history.facts import facts_of, is_of_kind
-from planning.services.history.recording import batches_of
 from planning.services.transfer.formats.columns import Field
 from planning.services.transfer.formats.incoming import Notes
 from planning.services.transfer.formats.vocabulary import PRIORITIES, STATUSES, TYPES
