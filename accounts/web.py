@@ -101,7 +101,8 @@ def page(
 
 
 def status_for(refusal: Refusal) -> int:
-    return {NotFound: 404, NotAllowed: 403, Busy: 503}.get(type(refusal), 400)
+    statuses = {NotFound: 404, NotAllowed: 403, TooOften: 429, Busy: 503}
+    return next((status for kind, status in statuses.items() if isinstance(refusal, kind)), 400)
 
 
 def explain(refusal: Refusal) -> str:

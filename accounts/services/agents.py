@@ -18,7 +18,7 @@ from accounts.services import audit
 # The variables and scope tags are repeated in full on every page of a boot context.
 MANIFEST_BYTES = 16 * 1024
 
-CREDENTIAL = re.compile(r"d?rift_[0-9a-f]{48}")
+CREDENTIAL = re.compile(r"d?rift_(?:run_)?[0-9a-f]{48}")
 
 
 def access_agent(actor: Actor, agent_id: str) -> Member:

@@ -14,6 +14,7 @@ from accounts.ids import as_public_id
 from accounts.lib.background import nudge
 from accounts.lib.names import clean_email
 from accounts.lib.secrets import derive_secret
+from accounts.lib.wording import counted
 from accounts.models import Invitation, LinkKind, Mail, MailLink, Member
 from accounts.ratelimits import count_against_limit
 
@@ -88,7 +89,7 @@ def limit_sending(*, email: str, client: str) -> None:
         minutes = allowance.reset_seconds // 60 + 1
         raise TooOften(
             "Too many links have been asked for. Use one that has arrived, "
-            f"or try again in {minutes} minute{'s' if minutes > 1 else ''}."
+            f"or try again in {counted(minutes, 'minute')}."
         )
 
 

@@ -16,6 +16,7 @@ from accounts.errors import Invalid, NotFound
 from accounts.ids import as_public_id
 from accounts.lib.names import clean_email
 from accounts.lib.secrets import derive_secret, digest_of
+from accounts.lib.wording import counted
 from accounts.models import AuditAction, LinkKind, MailLink, Member, Organization, User
 from accounts.services import audit, entry, invitations, links, people
 from oauthdoor.clients import Client, callback_host, is_document_url
@@ -152,9 +153,7 @@ def check_match_code(authorization: Authorization, given: str) -> None:
     # Raise outside the transaction, so that the wrong try stays counted.
     if not tries_left:
         raise links.LinkSpent
-    raise Invalid(
-        f"That is not the code. {tries_left} {'try' if tries_left == 1 else 'tries'} left."
-    )
+    raise Invalid(f"That is not the code. {counted(tries_left, 'try', 'tries')} left.")
 
 
 def approve_by_link(

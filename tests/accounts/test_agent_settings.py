@@ -72,9 +72,10 @@ def test_manifest_reaches_the_boot_context(team, owner):
     [
         ("oops", "Line 1"),
         ("KEY=drift_" + "a" * 48, "holds a Driftline key"),
+        ("KEY=drift_run_" + "a" * 72, "holds a Driftline key"),
         ("A=" + "x" * 17_000, "16 KB"),
     ],
-    ids=["syntax", "key", "size"],
+    ids=["syntax", "key", "run key", "size"],
 )
 def test_refused_manifest_keeps_what_was_typed(team, owner, env, cause):
     response = owner.post(f"/settings/agents/{team.agent.id}/manifest", {"env": env})

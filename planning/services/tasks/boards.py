@@ -7,7 +7,7 @@ from typing import Unpack
 from django.core.paginator import Page, Paginator
 from django.db.models import Case, Count, Prefetch, Q, QuerySet, When
 
-from accounts.actor import Actor
+from accounts.actor import Actor, Door
 from accounts.lib.paging import COUNT_LIMIT
 from accounts.models import ApiKey, Role
 from accounts.scopes import Scope
@@ -194,5 +194,5 @@ def stalled_tasks(actor: Actor) -> Group:
 
 def has_seen_an_agent(actor: Actor) -> bool:
     keys = ApiKey.objects.filter(member__organization=actor.organization)
-    by_token = Change.objects.filter(project_id__in=actor.project_ids, door="token")
+    by_token = Change.objects.filter(project_id__in=actor.project_ids, door=Door.TOKEN)
     return keys.exclude(last_used_at=None).exists() or by_token.exists()

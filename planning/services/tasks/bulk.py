@@ -40,7 +40,8 @@ def edit_tasks(
             try:
                 tasks.update_task(actor, task_id=task.key, **fields)
             except Invalid as refusal:
-                raise Invalid(f"Nothing was changed. {task.key}: {refusal}") from refusal
+                message = f"Nothing was changed. {task.key}: {refusal}"
+                raise Invalid(message, code=refusal.code, **refusal.facts) from refusal
 
 
 @long_work()

@@ -43,6 +43,15 @@ def test_one_task_that_cannot_be_changed_stops_all(team, agent, person):
     assert "Choose what to change" in person.post("/tasks/move", edit).text
 
 
+def test_a_refusal_keeps_its_advice(team, agent, person):
+    team.add_project("other", "OT")
+    outsider = team.add_agent(only_in=[team.project.slug])
+    edit = {"action": "edit", "task": [agent.new_task(projectSlug="other")]}
+
+    refused = person.post("/tasks/move", edit | {"assignee_id": outsider.id})
+    assert "can add them in the project" in refused.text
+
+
 def test_deleted_tasks_can_be_restored(agent, person):
     keys = [agent.new_task() for _ in range(3)]
     person.post("/tasks/move", {"action": "delete", "task": keys[:2]})

@@ -282,6 +282,7 @@ def test_one_clear_date_settles_the_others(team):
 BAD = {
     "empty": (b"", "holds no tasks"),
     "header only": ("Title,Status\n", "holds no tasks"),
+    "separator only": ("sep=;\n", "holds no tasks"),
     "empty array": ("[]", "holds no tasks"),
     "no titles": ("Title,Status\n,done", "No task in the file has a title"),
     "no title column": ("a,b\n1,2", "no column named Title"),

@@ -17,7 +17,7 @@ NAMING_FIELDS = ("name", "login", "key", "number", "title", "text", "body", "id"
 
 
 class Record:
-    """A JSON object that remembers which fields were read, so that the others can be reported."""
+    """A JSON object whose fields are found by their normalized names, and checked for type."""
 
     def __init__(self, place: str, value: Any) -> None:
         if not isinstance(value, dict):

@@ -56,6 +56,8 @@ class Table:
     ) -> None:
         stated = SEPARATOR_LINE.match(text)
         self.text = text[stated.end() :] if stated else text
+        if not self.text.strip():
+            raise Invalid("The file names its separator, and holds no tasks.")
         separators = stated["separator"] if stated else SEPARATORS
 
         header = find_header(self.text, separators, titles, usual_names)
