@@ -14,6 +14,7 @@ from pathlib import Path
 from benchmarks import (
     crowds,
     events,
+    first_release,
     imports,
     morning,
     pages,
@@ -34,6 +35,7 @@ from tests.support.services import Postgres, postgres_programs
 
 BENCHMARKS = [
     speed.latency,
+    first_release.against_first_release,
     speed.throughput,
     speed.start,
     crowds.waiting_workers,

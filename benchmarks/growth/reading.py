@@ -16,6 +16,8 @@ USUAL, LARGE = 5_000, 50_000
 LEAST_SECONDS = 0.02
 # A ratio above this is measured twice more, and the best times count.
 DOUBTFUL = 13
+# A cost that grows with the square of the text has a ratio of about 100.
+TOO_STEEP = 40
 
 
 class Timing(NamedTuple):
@@ -69,3 +71,5 @@ def print_timings() -> None:
             f"{slowest.large * 1000:,.0f} ms at most ({slowest.shape})",
             flush=True,
         )
+        is_steep = worst.large >= LEAST_SECONDS and worst.ratio > TOO_STEEP
+        assert not is_steep, f"The cost of {reader.name} grows faster than its text."

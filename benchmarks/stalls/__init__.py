@@ -32,6 +32,7 @@ def stalls(installation: Installation) -> Results:
                 installation.caller,
                 made["organizationId"],
                 installation.folder,
+                is_embedded=not installation.redis,
             )
             yield from measure(neighbour, scenario(team))
 

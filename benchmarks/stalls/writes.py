@@ -42,6 +42,7 @@ class Team:
     caller: Callable[[str], Caller]
     organization_id: str
     folder: Path
+    is_embedded: bool
 
     def post(self, path: str, **request: Any) -> Any:
         answer = self.client.post(path, **request)
@@ -167,7 +168,8 @@ def task_import(team: Team) -> Iterator[Step]:
 
     export = partial(team.command, "export_org", *organization, team.folder / "export.zip")
     yield Step("`export_org` of those", export)
-    yield Step("`backup`", partial(team.command, "backup", team.folder / "backup.zip"))
+    if team.is_embedded:
+        yield Step("`backup`", partial(team.command, "backup", team.folder / "backup.zip"))
 
 
 SCENARIOS = [spec_import, dense_spec_import, sync, test_report, undo, task_import]
