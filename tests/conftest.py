@@ -28,7 +28,7 @@ def pytest_addoption(parser):
     parser.addoption(
         "--database-only",
         action="store_true",
-        help="leave out the tests that run the same on SQLite and on PostgreSQL",
+        help="leave out the tests that do not depend on the database, or are about another program",
     )
 
 
@@ -46,9 +46,9 @@ def pytest_xdist_auto_num_workers():
 
 def pytest_collection_modifyitems(config, items):
     if config.getoption("database_only"):
-        same = [test for test in items if not selection.depends_on_database(test)]
+        same = [test for test in items if not selection.is_worth_repeating(test)]
         config.hook.pytest_deselected(items=same)
-        items[:] = filter(selection.depends_on_database, items)
+        items[:] = filter(selection.is_worth_repeating, items)
 
     items[:] = selection.slow_files_first(items)
 

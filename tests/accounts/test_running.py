@@ -15,7 +15,6 @@ from tests.support.services import wait_until
 
 
 @pytest.mark.same_on_both_databases
-@pytest.mark.starts_empty
 def test_first_start_prints_a_link_that_signs_in(embedded):
     link = re.search(r"Sign in: +(\S+)", embedded.serve().output)[1]
 

@@ -6,11 +6,14 @@ import shutil
 import subprocess
 import sys
 
+import pytest
 import yaml
 
 from tests.support.installation import ROOT
 from tests.support.needs import need
 from tests.support.repositories import SIGN_IN
+
+pytestmark = pytest.mark.about_another_program
 
 MANUAL = (ROOT / "docs/ci.md").read_text()
 GITHUB, GITLAB = re.findall(r"```yaml\n(.*?)```", MANUAL, re.DOTALL)

@@ -9,6 +9,8 @@ from tests.clients.node import HERE, node_command, run_node
 from tests.support.installation import installed
 from tests.support.services import free_port
 
+pytestmark = pytest.mark.about_another_program
+
 SUITE = "node_modules/@modelcontextprotocol/conformance/dist/index.js"
 
 # scenario: the checks in it that need the suite's own tools

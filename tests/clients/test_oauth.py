@@ -14,6 +14,8 @@ from tests.support.browser import PHONE, expect, follow, heading, press
 from tests.support.certificates import new_certificate
 from tests.support.events import next_event, open_socket
 
+pytestmark = pytest.mark.about_another_program
+
 
 def ask_for_link(page, url, email):
     page.goto(url)

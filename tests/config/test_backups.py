@@ -7,6 +7,7 @@ import httpx2
 import pytest
 
 from tests.cast import PNG
+from tests.support import templates
 from tests.support.installation import installed
 from tests.support.mcp import keys_in
 
@@ -68,7 +69,7 @@ def test_nothing_is_overwritten_and_bad_files_are_named(embedded, tmp_path):
     assert "has no database" in embedded.run("backup", copy).stderr
     assert "not a Driftline backup" in embedded.run("restore_backup", junk).stderr
 
-    embedded.json("bootstrap", "--email", "a@example.com")
+    templates.copy_sqlite(embedded.folder / "data" / templates.SQLITE_FILE)
     assert "exists already" in embedded.run("backup", junk).stderr
 
     embedded.run("backup", copy)

@@ -30,7 +30,6 @@ def test_first_start_prints_a_key_and_work_survives_a_restart(embedded):
     assert stat.S_IMODE((embedded.folder / "data/secret-key").stat().st_mode) == 0o600
 
 
-@pytest.mark.starts_empty
 def test_busy_port_wastes_no_key(embedded):
     with socket.create_server(("127.0.0.1", embedded.port)):
         done = embedded.run("serve", "--port", embedded.port)

@@ -200,6 +200,7 @@ def test_metrics_count_every_workers_calls_and_tell_of_backlogs(installation):
     assert value("driftline_calls_total", **tool, outcome="ok") == 12
     assert value("driftline_call_seconds_count", **tool) == 12
     assert value("driftline_request_seconds_sum", route="mcp") > 0
+    assert value("driftline_lock_seconds_count", phase="held") >= 12
     assert value("driftline_oldest_mail_age_seconds") > 0
     assert value("driftline_oldest_event_age_seconds", recipient="any") > 0
     assert value("driftline_oldest_event_age_seconds", recipient="webhook") == 0

@@ -1,4 +1,4 @@
-"""What the files in deploy/ hand to Caddy and Docker, and Celery's connection to Redis."""
+"""What the files in deploy/ hand to Caddy and Docker, and the connections to Redis and a pooler."""
 
 import json
 import os
@@ -99,3 +99,14 @@ def test_celery_checks_the_certificate_and_the_name_of_redis(embedded):
     assert "CERTIFICATE_VERIFY_FAILED" in unknown
     assert "mismatch" in wrong_name
     assert named_in_url == trusted == "connected"
+
+
+def test_behind_a_pooler_no_statement_or_cursor_is_kept(embedded):
+    script = (
+        "from django.db import connection; settings = connection.settings_dict; "
+        "print(settings['OPTIONS']['prepare_threshold'], settings['DISABLE_SERVER_SIDE_CURSORS'])"
+    )
+    pooled = {"DATABASE_URL": "postgres://127.0.0.1:1/x", "DATABASE_PREPARED_STATEMENTS": "false"}
+
+    done = embedded.run("shell", "--no-imports", "-c", script, **pooled)
+    assert done.stdout.split() == ["None", "True"], done.stderr

@@ -23,6 +23,8 @@ from tests.support.installation import installed
 from tests.support.needs import need
 from tests.support.services import free_port
 
+pytestmark = pytest.mark.about_another_program
+
 # Large enough to be sent in parts.
 LARGE = PNG + random.Random(0).randbytes(20 * 2**20)
 
@@ -122,7 +124,6 @@ def test_upload_download_removal_and_moving_an_organization(s3, prefix, tmp_path
         assert contents(second.caller(made["apiKey"]), task) == [PNG, LARGE]
 
 
-@pytest.mark.same_on_both_databases
 def test_a_backup_holds_the_media_and_restores_to_a_bucket_or_a_folder(s3, prefix, tmp_path):
     copy = tmp_path / "copy.zip"
 
@@ -197,7 +198,6 @@ def test_a_bucket_that_fails_gives_errors_and_no_short_file(use_bucket, committe
     assert listed(team.agent, task) == []
 
 
-@pytest.mark.same_on_both_databases
 def test_boto3_is_not_loaded_without_a_bucket(embedded):
     loaded = set(embedded.run("shell", "-v0", "-c", LOADED_MODULES).stdout.split())
 
@@ -213,6 +213,5 @@ def test_boto3_is_not_loaded_without_a_bucket(embedded):
         ({"S3_BUCKET": "media", "S3_ACCESS_KEY_ID": "alone"}, "S3_ACCESS_KEY_ID"),
     ],
 )
-@pytest.mark.same_on_both_databases
 def test_bad_settings_stop_the_start_by_name(embedded, settings, named):
     assert embedded.run("check", **settings).stderr.startswith(f"Driftline cannot start: {named}")

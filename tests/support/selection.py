@@ -25,6 +25,11 @@ def depends_on_database(test):
     )
 
 
+def is_worth_repeating(test):
+    """Other tests make the same calls as those about another program, on both databases."""
+    return depends_on_database(test) and not test.get_closest_marker("about_another_program")
+
+
 def slow_files_first(tests):
     """Files that start processes take longest, so none of them should be the last to begin."""
     slow = {

@@ -10,6 +10,8 @@ import pytest
 from tests.client.work.night import Night
 from tests.support.installation import installed
 
+pytestmark = pytest.mark.about_another_program
+
 # The first start works and waits, with children of every kind. A later one finishes.
 BUSY = """
     write(f"part-{start}")
@@ -217,7 +219,6 @@ def test_lost_answers_and_the_rate_limit_repeat_nothing(night, other_server):
     night.assert_nothing_is_left()
 
 
-@pytest.mark.same_on_both_databases
 def test_the_runner_rides_out_a_killed_server(repository, tmp_path, plain_environment):
     with installed(tmp_path, embedded=True, RETRY_SECONDS="1") as installation:
         made = installation.json("bootstrap", "--email", "lead@example.com")

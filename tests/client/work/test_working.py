@@ -13,6 +13,8 @@ from tests.client.work.night import SCRIPTED
 from tests.support.installation import ROOT
 from tests.support.repositories import Repository
 
+pytestmark = pytest.mark.about_another_program
+
 PASSING = '<testsuite><testcase classname="t" name="test_MC_001_ac_1"/></testsuite>'
 FAILING = PASSING.replace("/>", '><failure message="4 is not 5"/></testcase>')
 # The agent's files say what this reports, and whether it has passed.

@@ -131,6 +131,7 @@ def test_waiting_writers_leave_threads_to_reads_and_health_checks(installation):
         assert len({each.result() for each in writes}) == 12
 
     assert " lock_wait_ms=" in installation.logs
+    assert " lock_ms=" in installation.logs
 
 
 def test_a_keyed_claim_writes_its_directive_outside_the_lock(agent, monkeypatch, clock):

@@ -1,7 +1,11 @@
 """Offline, on a slow line or signed out: no text is lost, and nothing unsaved passes for saved."""
 
+import pytest
+
 from tests.planning.in_browser.steps import card, offline, signed_out, slow
 from tests.support.browser import expect, follow, heading, press
+
+pytestmark = pytest.mark.about_another_program
 
 BOARD = "/projects/mission-control/"
 DRAFTS = "Object.keys(localStorage).filter((key) => key.startsWith('draft'))"

@@ -12,6 +12,8 @@ from tests.planning.transfer.importing import SAMPLES
 from tests.support.browser import PHONE, expect, follow, heading, press
 from tests.support.needs import need
 
+pytestmark = pytest.mark.about_another_program
+
 AXE = HERE / "node_modules/axe-core/axe.min.js"
 
 

@@ -1,6 +1,10 @@
 """Working without the mouse, and hearing of changes."""
 
+import pytest
+
 from tests.support.browser import expect, heading, press
+
+pytestmark = pytest.mark.about_another_program
 
 BOARD = "/projects/mission-control/"
 

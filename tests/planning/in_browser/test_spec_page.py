@@ -9,6 +9,8 @@ from tests.cast import PNG
 from tests.planning.in_browser.steps import SEND_FILE, signed_out
 from tests.support.browser import PHONE, expect, follow, press
 
+pytestmark = pytest.mark.about_another_program
+
 TABLE = f"""## Crossings
 
 | Id | Route | Priority | Owner | Minutes | Depends on | Verification |

@@ -11,6 +11,8 @@ from tests.support.gitea import Gitea
 from tests.support.needs import need
 from tests.support.services import wait_until
 
+pytestmark = pytest.mark.about_another_program
+
 
 @pytest.fixture
 def gitea():
