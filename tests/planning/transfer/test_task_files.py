@@ -298,7 +298,10 @@ BAD = {
     "escaped nul": (r'{"id": "a", "title": "\u0000"}', r"title contains U\+0000"),
     "surrogate": (r'[{"number": 1, "title": "\ud800"}]', r"Item 1: title contains U\+D800"),
     "wrong type": ('[{"number": 1, "title": ["A"]}]', "title must be a string, not an array"),
-    "not a list": ('{"id": "a", "title": "A", "comments": 3}', "comments must be an array"),
+    "not a list": (
+        '{"id": "a", "title": "A", "issue_type": "", "comments": 3}',
+        "comments must be an array",
+    ),
     "not an object": ('[{"number": 1, "title": "A"}, 2]', "Item 2 must be an object"),
     "deep": ("[" * 100_000, "nested too deeply"),
     "too many": ("Title\n" + "A\n" * 20_001, "limit of 20,000 tasks"),
@@ -353,6 +356,48 @@ def test_a_row_of_type_task_is_not_taken_for_the_header(team):
     plan = load(team, "Summary,Q1 plan\nTask,Due\nShip it,March\n")
     assert [task.title for task, _ in plan.first_tasks] == ["Ship it"]
     assert noted(plan, "above the header") == ['Row 1: "Summary"']
+
+
+@pytest.mark.parametrize("header", ["Title,Description", "Title;Remarks"])
+def test_a_table_inside_a_cell_is_not_taken_for_the_header(team, header):
+    table = "Fields:\n| Name | Type | Description |\n|---|---|---|\n| id | int | The key |"
+    separator = header[len("Title")]
+    load(team, f'{header}\nAdd API{separator}"{table}"\nFix login{separator}Soon')
+
+    assert stored("title") == ["Add API", "Fix login"]
+
+
+def test_a_month_may_have_the_form_that_follows_a_day(team):
+    load(team, "Title,Created\nA,4 marca 2024\n")
+    assert Task.objects.get().created_at == at(3, 4)
+
+
+def test_plain_json_comments_are_their_texts(team):
+    said = [{"name": "Ann", "text": "Soon"}, {"id": 7, "content": "Now"}, {"id": 8, "by": "Bo"}]
+    plan = load(team, json.dumps([{"name": "A", "comments": said}, {"name": "B", "comments": 3}]))
+
+    assert [text for *_, text in comments()] == ["Soon", "Now"]
+    assert noted(plan, "no text was found") == ['"comments"']
+    assert noted(plan, "only counts") == ["Item 2"]
+
+
+@pytest.mark.parametrize(
+    ("records", "field", "expected"),
+    [
+        ([{"title": "A"}, {"title": "B", "parent": "A"}], "parent__title", [None, "A"]),
+        (
+            [{"id": 1, "title": "A"}, {"id": 2, "title": "B", "dependencies": [1]}],
+            "old_key",
+            ["1", "2"],
+        ),
+        ([{"title": "A", "status": "done", "url": "https://example.com/1"}], "status", ["done"]),
+        ([{"title": "A", "description": "D", "author": "Ann"}], "description", ["D"]),
+    ],
+    ids=["a parent by title", "links by key", "an address", "an author"],
+)
+def test_a_list_from_no_known_tool_is_plain_json(team, records, field, expected):
+    assert load(team, json.dumps(records)).format.name == "JSON"
+    assert stored(field) == expected
 
 
 def test_dates_with_a_weekday_spaces_or_a_short_year(team):

@@ -154,6 +154,10 @@ def test_a_due_date_that_is_ambiguous_refuses_no_file(team):
     ("text", "expected"),
     [
         ("It rolls\nIt stops", [("It rolls", ""), ("It stops", "")]),
+        ("it rolls\nit stops", [("it rolls", ""), ("it stops", "")]),
+        ("It rolls\niOS shows it", [("It rolls", ""), ("iOS shows it", "")]),
+        ("- It rolls\ndownhill", [("It rolls downhill", "")]),
+        (f"It rolls{' on' * 20}\ndownhill", [(f"It rolls{' on' * 20} downhill", "")]),
         (
             "1. It rolls\n   downhill\n   - Fast\n2) It stops",
             [("It rolls downhill", "- Fast"), ("It stops", "")],
@@ -259,12 +263,42 @@ def test_a_refusal_finds_unknown_columns_below_a_heading(team):
             ["Given a hill", "Given a wall"],
         ),
         ("## Criteria\n- It rolls\n\nWhen in doubt, ask.\n- No", ["It rolls"]),
+        ("## Criteria\n  - It rolls\n    - Fast\n  - It stops", ["It rolls", "It stops"]),
+        ("## Criteria\n<!-- One a line -->\n- It rolls", ["It rolls"]),
+        ("## Criteria\n\n<!-- Such as:\n- No\n-->\n\n- It rolls", ["It rolls"]),
         ("## Criteria\nTo be decided\n- No", []),
         ("## Criteria\n\n## Scenario notes\n- No", []),
     ],
 )
 def test_the_list_under_a_heading_ends_at_other_text(body, expected):
     assert [title for title, _ in split_criteria(criteria_under_heading(body))] == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'Title,Acceptance criteria\nA,"  - It rolls\n  - It stops"',
+        json_lines(bead("a", acceptance_criteria="\n  1. It rolls\n  2. It stops")),
+    ],
+)
+def test_an_indented_list_gives_a_criterion_for_each_item(team, text):
+    load(team, text)
+    assert criteria() == ["It rolls", "It stops"]
+
+
+def test_only_a_clear_yes_completes_a_task(team):
+    finished = ["Yes", "x", "[x]", "✔️", "TRUE", "1", "100%", "Done", "2025-03-04", "4 March 2025"]
+    unfinished = ["No", "Not yet", "☐", "[ ]", "❌", "—", "0.0", "30", "1%", "Doing", "Ask Ann"]
+    rows = (f"Is {cell},{cell}" for cell in finished + unfinished)
+    plan = load(team, "\n".join(["Title,% Done", *rows]))
+
+    assert stored("title", status="done") == [f"Is {cell}" for cell in finished]
+    assert noted(plan, "Not taken as completed") == ['"Ask Ann"']
+
+
+def test_an_empty_box_holds_nothing_back(team):
+    load(team, "ID,Title,Status,Blocked\n1,A,todo,☐\n2,B,todo,—\n3,C,todo,Waits for legal")
+    assert ready(team) == ["1", "2"]
 
 
 def test_an_asana_section_counts_where_a_status_field_says_nothing(team):

@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime
 import pytest
 
 from planning.models import Comment
+from planning.services.transfer.task_import.options import Mappings
 from tests.planning.transfer.importing import criteria, links, load, noted, ready, stored
 
 JIRA_EXPORTS = {
@@ -160,6 +161,22 @@ def test_trello_json(team):
     assert Comment.objects.get(task__title="Rake").original_author == "Zoë Marsh"
 
 
+def test_trello_cards_keep_their_comments_and_checklists_under_another_key(team):
+    cards = [card | {"idShort": number} for number, card in enumerate(BOARD["cards"], start=1)]
+    load(team, json.dumps(BOARD | {"cards": cards}), mappings=Mappings({"idShort": "key"}))
+
+    assert stored("old_key") == ["1", "2", "3", "4", "5"]
+    assert criteria() == ["No roots"]
+    assert Comment.objects.get().task.title == "Rake"
+
+
+def test_trello_comments_that_the_export_lacks_are_reported(team):
+    cards = [card | {"badges": {"comments": 1}} for card in BOARD["cards"][:2]]
+    plan = load(team, json.dumps(BOARD | {"cards": cards}))
+
+    assert noted(plan, "Comments missing") == ["Card 1"]
+
+
 def test_trello_csv_and_json_know_each_others_cards(team):
     plan = load(
         team,
@@ -211,6 +228,14 @@ def test_githubs_rest_answer(team, answer):
     assert stored("type", "labels")[0] == ("bug", ["ui"])
     assert noted(plan, "pull requests") == ["acme/web#3"]
     assert noted(plan, "only counts") == ["acme/web#1"]
+
+
+def test_a_repository_may_be_named_pull(team):
+    paths = ["issues/1", "pull/2"]
+    issues = [{"title": "A", "url": f"https://github.com/acme/pull/{path}"} for path in paths]
+    plan = load(team, json.dumps(issues))
+
+    assert (stored("old_key"), noted(plan, "pull requests")) == (["acme/pull#1"], ["acme/pull#2"])
 
 
 def test_gh_may_have_cut_the_comments_short(team):

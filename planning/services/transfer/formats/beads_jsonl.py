@@ -47,6 +47,7 @@ LAYOUT = layout_of(
 # An export marks each record with this key, which is not the same as `type`.
 KIND = "_type"
 OWN_KEYS = names_in("issue_type, close_reason")
+OBJECT_KEYS = names_in("dependencies, comments")
 EXTRA_TEXT_HEADINGS = {
     "design": "Design",
     "notes": "Notes",
@@ -65,6 +66,11 @@ ALSO_BLOCKING = ("conditionalblocks", "waitsfor")
 # `bd ready` lists no issue with one of these flags or types.
 HOLDS = {"is_template": TEMPLATE, "pinned": PINNED, "ephemeral": Hold("ephemeral")}
 NOT_WORK = names_in("gate, molecule, message, merge-request, agent, role, rig, event")
+
+
+def is_own(record: Record) -> bool:
+    """True if the record has something that other lists of tasks do not."""
+    return any(map(record.has, OWN_KEYS))
 
 
 def read(records: Iterable[Record], file: JsonFile) -> Iterator[IncomingTask]:

@@ -2,9 +2,9 @@
 
 import re
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import chain, dropwhile, islice, takewhile
 
 from planning.services.transfer.formats import plain_csv
 from planning.services.transfer.formats.columns import Field
@@ -19,6 +19,8 @@ REMARK = re.compile(r"\([^()]*\)")
 HEADING = re.compile(r"#{1,6} +.+|\*\*[^*]+\*\*:?|.{1,200}:")
 # A heading is copied to each criterion below it, so a longer one is a criterion of its own.
 LONGEST_HEADING = 1_000
+# Editors wrap text at about this length or more.
+WRAPPED_LENGTH = 60
 SCENARIO = re.compile(r"[\W_]*(?:scenario|scénario|escenario|szenario)\b", re.IGNORECASE)
 FIRST_STEP = re.compile(r"[\W_]*(?:given|étant donné|dado|angenommen)\b", re.IGNORECASE)
 LATER_STEP = re.compile(
@@ -33,6 +35,7 @@ MAY_HAVE_CRITERIA = re.compile("[ck]rit[eè]r", re.IGNORECASE)
 class Criterion:
     lines: list[str]
     heading: str
+    is_item: bool = False
     is_scenario: bool = field(init=False)
 
     def __post_init__(self) -> None:
@@ -44,7 +47,12 @@ class Criterion:
             return True
         if self.is_scenario and (LATER_STEP.match(line) or self.awaits_steps(line)):
             return True
-        return not (is_item or after_gap) and line[0].islower()
+        return not (is_item or after_gap) and line[0].islower() and self.may_be_wrapped()
+
+    def may_be_wrapped(self) -> bool:
+        """Outside a list, a line in lower case is more often the next criterion."""
+        is_long_sentence = self.lines[0][:1].isupper() and len(self.lines[-1]) >= WRAPPED_LENGTH
+        return self.is_item or self.is_scenario or is_long_sentence
 
     def awaits_steps(self, line: str) -> bool:
         return bool(FIRST_STEP.match(line)) and not any(map(FIRST_STEP.match, self.lines[:5]))
@@ -77,7 +85,7 @@ def split_criteria(text: str) -> list[tuple[str, str]]:
                 found.append(Criterion([heading], ""))
                 heading = ""
         else:
-            found.append(Criterion([line[item.end() if item else 0 :]], heading))
+            found.append(Criterion([line[item.end() if item else 0 :]], heading, bool(item)))
             is_heading_used = True
         after_gap = False
 
@@ -113,8 +121,27 @@ def criteria_under_heading(description: str) -> str:
     for line in lines:
         in_code = in_code != bool(FENCE.match(line))
         if not in_code and len(line) < 60 and not ITEM.match(line) and names_criteria(line):
-            return list_in(lines, level_of(line))
+            return list_in(unindented(without_hint(lines)), level_of(line))
     return ""
+
+
+def without_hint(lines: Iterator[str]) -> Iterator[str]:
+    """Skip the HTML comment with which an issue's template says what to write."""
+    first = next(filter(str.strip, lines), "")
+    if not first.lstrip().startswith("<!--"):
+        return chain([first], lines)
+
+    from_its_end = dropwhile(lambda line: "-->" not in line, chain([first], lines))
+    return islice(from_its_end, 1, None)
+
+
+def unindented(lines: Iterable[str]) -> Iterator[str]:
+    """Take the first item's indent off it, and off the lines that follow."""
+    indent = None
+    for line in lines:
+        if indent is None and ITEM.match(line.lstrip()):
+            indent = line.removesuffix(line.lstrip())
+        yield line.removeprefix(indent or "")
 
 
 def list_in(lines: Iterable[str], level: int) -> str:

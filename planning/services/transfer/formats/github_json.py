@@ -16,7 +16,7 @@ from planning.services.transfer.formats.incoming import (
     IncomingTask,
     names_in,
 )
-from planning.services.transfer.formats.json_files import JsonFile
+from planning.services.transfer.formats.json_files import ONLY_COUNTED, JsonFile
 from planning.services.transfer.formats.json_records import Record
 from planning.services.transfer.formats.vocabulary import DEFERRED, label_name
 
@@ -42,10 +42,11 @@ LAYOUT = layout_of(
         Field.HISTORY: "author, user, milestone, closedAt",
     }
 )
-OWN_KEYS = names_in("number, url, html_url, stateReason, author")
+OWN_KEYS = names_in("number, html_url, stateReason")
+OBJECT_KEYS = names_in("parent, blockedBy, blocking, assignees, author")
 ISSUE_URL = re.compile(
     r"https?://[^/]+/(?:(?:api/v3/)?repos/)?(?P<repository>[^/]+/[^/]+)"
-    r"/(?:issues|pull)/(?P<number>\d+)"
+    r"/(?P<kind>issues|pull)/(?P<number>\d+)"
 )
 LINK_FIELDS = {"blockedBy": LinkType.BLOCKED_BY, "blocking": LinkType.BLOCKS}
 COMMENTS_THAT_GH_LISTS = 100
@@ -55,12 +56,25 @@ def recognises(record: Record) -> bool:
     return any(map(record.has, ["number", "body", "state", "url"])) or not record.has("id")
 
 
+def is_own(record: Record) -> bool:
+    """True if the record has something that other lists of tasks do not."""
+    url = record.value("url")
+    is_issue_url = isinstance(url, str) and bool(ISSUE_URL.match(url))
+    has_author = isinstance(record.value("author"), dict)
+    return is_issue_url or has_author or any(map(record.has, OWN_KEYS))
+
+
+def is_pull_request(record: Record) -> bool:
+    match = ISSUE_URL.match(url_of(record))
+    return record.value("pull_request") is not None or bool(match and match["kind"] == "pull")
+
+
 def read(records: Iterable[Record], file: JsonFile) -> Iterator[IncomingTask]:
     issues = []
     for record in records:
         name = key_of(record) or record.place
 
-        if record.value("pull_request") is not None or "/pull/" in url_of(record):
+        if is_pull_request(record):
             file.notes.add("Left out, as they are pull requests", name)
             continue
 
@@ -71,7 +85,7 @@ def read(records: Iterable[Record], file: JsonFile) -> Iterator[IncomingTask]:
 
         if is_comment_count(record):
             if record.is_set("comments"):
-                file.notes.add("Comments left out, as the file only counts them", name)
+                file.notes.add(ONLY_COUNTED, name)
         elif len(task.comments) == COMMENTS_THAT_GH_LISTS:
             file.notes.add("Later comments may be missing, as gh lists only 100", name)
 

@@ -1,6 +1,7 @@
 """The common form that every task file is read into. Values are still as the file wrote them."""
 
 import re
+import textwrap
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping
@@ -13,6 +14,7 @@ MOST_TASKS = 20_000
 MOST_COMMENTS_AND_LINKS = 40_000
 
 ACCENTS = re.compile("[\u0300-\u036f]")
+INDENTED_LIST = re.compile(r"\n*+[ \t]++(?:[-*+•]|\d{1,3}[.)]) ")
 
 
 @lru_cache(maxsize=1024)
@@ -24,6 +26,11 @@ def normalize_name(name: str) -> str:
 
 def normalize_text(text: str) -> str:
     return " ".join(text.casefold().split())
+
+
+def trimmed(text: str) -> str:
+    """Stripping alone would put the rest of an indented list under its first item."""
+    return (textwrap.dedent(text) if INDENTED_LIST.match(text) else text).strip()
 
 
 def names_in(listed: str) -> tuple[str, ...]:

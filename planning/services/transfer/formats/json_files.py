@@ -3,14 +3,21 @@
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
+from accounts.errors import quoted
 from planning.services.transfer.formats import plain_csv
 from planning.services.transfer.formats.columns import Column, Columns, Field, Layout, column_name
 from planning.services.transfer.formats.incoming import MOST_TASKS, Format, IncomingTask, Notes
-from planning.services.transfer.formats.json_records import Record, plain_value
+from planning.services.transfer.formats.json_records import (
+    COMMENT_FIELDS,
+    NAMING_FIELDS,
+    Record,
+    plain_value,
+)
 from planning.services.transfer.formats.rows import Row, fill, task_of
 
 # Records from a tool that has no reader of its own.
 PLAIN_FORMAT = Format("JSON", "json", has_distinctive_keys=False)
+ONLY_COUNTED = "Comments left out, as the file only counts them"
 
 
 class JsonFile:
@@ -59,7 +66,17 @@ class JsonFile:
         cells: dict[Field, list[tuple[Column, str]]] = {}
         for key in keys:
             column = self.by_key[key]
-            cells.setdefault(column.field, []).extend((column, each) for each in record.cells(key))
+            if column.field == Field.COMMENTS and isinstance(count := record.fields[key], int):
+                if count:
+                    self.notes.add(ONLY_COUNTED, record.place)
+                continue
+
+            inner = COMMENT_FIELDS if column.field == Field.COMMENTS else NAMING_FIELDS
+            texts = record.cells(key, inner)
+            cells.setdefault(column.field, []).extend((column, text) for text in texts)
+
+            if record.has_textless(key, inner):
+                self.notes.add("Objects left out, as no text was found in them", quoted(key))
         return Row(record.place, cells, self.notes)
 
 

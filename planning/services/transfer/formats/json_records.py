@@ -2,18 +2,19 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from accounts.errors import Invalid, quoted
 from accounts.lib.fields import UNSTORABLE
-from planning.services.transfer.formats.incoming import normalize_name
-from planning.services.transfer.formats.vocabulary import is_yes
+from planning.services.transfer.formats.incoming import normalize_name, trimmed
+from planning.services.transfer.formats.marks import is_marked
 
 JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*[\[\]{])')
 NOT_SPACE = re.compile(r"\S")
 WRAPPERS = ("items", "issues", "tasks", "data")
 NAMING_FIELDS = ("name", "login", "key", "number", "title", "text", "body", "id")
+COMMENT_FIELDS = ("text", "body", "content", "comment", "message")
 
 
 class Record:
@@ -36,19 +37,31 @@ class Record:
 
     def is_set(self, name: str) -> bool:
         value = self.value(name)
-        return is_yes(value) if isinstance(value, str) else bool(value)
+        return is_marked(value) if isinstance(value, str) else bool(value)
 
     def hide(self, name: str) -> None:
         self.names.pop(normalize_name(name), None)
 
-    def cells(self, written: str) -> list[str]:
-        """Give any field as texts, as a table would. An object is given by its name."""
+    def entries(self, written: str) -> list[Any]:
+        """List what a field holds, be that one value or many."""
         value = self.fields.get(written)
         if isinstance(value, dict) and "nodes" in value:
             value = value["nodes"]
+        return value if isinstance(value, list) else [value]
 
-        items = map(plain_value, value if isinstance(value, list) else [value])
-        return [text for item in items if (text := self.as_text(written, item))]
+    def cells(self, written: str, inner: tuple[str, ...] = NAMING_FIELDS) -> list[str]:
+        """Give any field as texts, as a table would. An object is given by an `inner` field."""
+        values = (plain_value(entry, inner) for entry in self.entries(written))
+        return [text for value in values if (text := self.as_text(written, value))]
+
+    def has_textless(self, written: str, inner: tuple[str, ...] = NAMING_FIELDS) -> bool:
+        """True if the field holds something that `cells` leaves out."""
+        return any(entry and plain_value(entry, inner) is None for entry in self.entries(written))
+
+    def has_plain_values(self, names: Iterable[str]) -> bool:
+        """True if one of these fields holds a text or a number, and not an object."""
+        written = filter(None, map(self.names.get, names))
+        return any(isinstance(entry, str | int) for each in written for entry in self.entries(each))
 
     def text(self, name: str) -> str:
         return self.as_text(name, self.value(name))
@@ -94,12 +107,12 @@ class Record:
                 f"{self.place}: {name} contains U+{ord(match[0]):04X}, which is not text. "
                 "Remove it."
             )
-        return text.replace("\r\n", "\n").strip()
+        return trimmed(text.replace("\r\n", "\n"))
 
 
-def plain_value(value: Any) -> Any:
+def plain_value(value: Any, inner: tuple[str, ...] = NAMING_FIELDS) -> Any:
     if isinstance(value, dict):
-        value = next(filter(None, map(value.get, NAMING_FIELDS)), None)
+        value = next(filter(None, map(value.get, inner)), None)
     if isinstance(value, bool):
         return "yes" if value else "no"
     return None if isinstance(value, list | dict) else value

@@ -29,9 +29,11 @@ def months_by_name() -> dict[str, str]:
     for language in LANGUAGES:
         catalog = gettext.translation("django", folder, [language], fallback=True)
         for month in calendar.month_name[1:]:
-            name = normalize_name(catalog.gettext(month))
-            for length in range(3, len(name) + 1):
-                months[name[:length]].add(month)
+            # The second is the form that follows a day, as in the Polish `4 marca`.
+            forms = catalog.gettext(month), catalog.pgettext("alt. month", month)
+            for name in map(normalize_name, forms):
+                for length in range(3, len(name) + 1):
+                    months[name[:length]].add(month)
 
     return {name: each.pop() for name, each in months.items() if len(each) == 1} | CONTRACTIONS
 

@@ -12,8 +12,9 @@ from planning.services.transfer.formats.incoming import (
     IncomingLink,
     IncomingTask,
     Notes,
+    trimmed,
 )
-from planning.services.transfer.formats.vocabulary import is_yes
+from planning.services.transfer.formats.marks import is_marked, says_finished
 
 # The fields that are one cell, with the attribute of IncomingTask that takes each.
 SINGLE_CELLS = {
@@ -47,7 +48,7 @@ class Row:
 
     def filled(self, field: Field) -> list[tuple[Column, str]]:
         cells = self.cells.get(field, [])
-        return [(column, text) for column, cell in cells if (text := cell.strip())]
+        return [(column, text) for column, cell in cells if (text := trimmed(cell))]
 
     def all(self, field: Field) -> list[str]:
         return [text for _, text in self.filled(field)]
@@ -104,10 +105,10 @@ def fill(task: IncomingTask, row: Row, titles: Collection[str] = ()) -> Incoming
     if Field.ASSIGNEE in row.cells or Field.ASSIGNEE_EMAIL in row.cells:
         task.assignees = assignees_of(row)
 
-    if any(map(is_yes, row.all(Field.COMPLETED))):
+    if is_completed(row):
         task.status, task.status_group = task.status or COMPLETED, COMPLETED
     for column, text in row.filled(Field.HELD):
-        if is_yes(text):
+        if is_marked(text):
             task.hold = Hold(column.heading.lower(), holds_subtasks=True)
 
     sections = ((column.heading, text) for column, text in row.filled(Field.SECTION))
@@ -122,6 +123,13 @@ def fill(task: IncomingTask, row: Row, titles: Collection[str] = ()) -> Incoming
         for other in (listed.split() if SPACED_KEYS.fullmatch(listed) else [listed])
     ]
     return task
+
+
+def is_completed(row: Row) -> bool:
+    answers = {cell: says_finished(cell) for cell in row.all(Field.COMPLETED)}
+    for cell in (cell for cell, answer in answers.items() if answer is None):
+        row.notes.add("Not taken as completed, as it is no yes, tick or date", quoted(cell))
+    return any(answers.values())
 
 
 def assignees_of(row: Row) -> list[tuple[str, ...]]:

@@ -179,8 +179,13 @@ def find_header(
     """Find the row that has a title column and the most other known column names."""
     best, best_score = None, (0, 0, 0)
     known_names = {*titles, *usual_names, *UNUSED_NAMES}
+    tables = [list(opening_rows(text, separator)) for separator in separators]
+    in_order = sorted(
+        ((row, rows) for rows in tables for row in rows), key=lambda each: each[0].line_count
+    )
+    row_ends = {row.line_count for row, _ in in_order}
 
-    for row in (row for separator in separators for row in opening_rows(text, separator)):
+    for row, rows in in_order:
         names = set(map(column_name, row.cells))
         known = len(names & known_names)
         score = (known, -row.row_number, len(row.cells))
@@ -188,9 +193,11 @@ def find_header(
         # Below an unrecognized header, a data row whose type is "Task" is not the header.
         is_in_a_table = bool(row.rows_above) and len(row.rows_above[-1]) >= max(row.width, 2)
         is_data = known == 1 and "task" in names and is_in_a_table
+        # Nor is a line inside a cell, such as a Markdown table's, below the best header so far.
+        is_in_a_cell = row.line_count not in row_ends
 
-        if names.intersection(titles) and not is_data and score > best_score:
-            best, best_score = row, score
+        if names.intersection(titles) and not (is_data or is_in_a_cell) and score > best_score:
+            best, best_score, row_ends = row, score, {each.line_count for each in rows}
     return best
 
 

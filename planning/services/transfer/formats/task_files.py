@@ -105,17 +105,19 @@ def read_json(text: str, columns: Columns, notes: Notes) -> tuple[Format, Iterat
         return PLAIN_FORMAT, file.read_plain(records)
 
     module = github_json if github_json.recognises(first) and not is_beads else beads_jsonl
-    if not is_beads and is_plain(opening, module.LAYOUT, module.OWN_KEYS):
+    is_own = is_beads or any(map(module.is_own, opening))
+    if not (is_own or suits(opening, module.LAYOUT, module.OBJECT_KEYS)):
         # Release 1.0.0 took these files for that tool's, and they must still find their tasks.
         return replace(PLAIN_FORMAT, family=module.FORMAT.family), file.read_plain(records)
     return module.FORMAT, module.read(records, file)
 
 
-def is_plain(records: list[Record], layout: Layout, own_keys: tuple[str, ...]) -> bool:
-    """True if nothing marks the records as a tool's, and its reader would drop a known field."""
+def suits(records: list[Record], layout: Layout, object_keys: tuple[str, ...]) -> bool:
+    """True if a tool's reader would keep every known field, and find objects where it must."""
     names = {name for record in records for name in record.names}
     usual = {name for each in plain_csv.LAYOUT.values() for name in each}
-    return names.isdisjoint(own_keys) and bool((names & usual).difference(*layout.values()))
+    dropped = (names & usual).difference(*layout.values())
+    return not (dropped or any(record.has_plain_values(object_keys) for record in records))
 
 
 def read_table(text: str, columns: Columns, notes: Notes) -> tuple[Format, Iterator[IncomingTask]]:

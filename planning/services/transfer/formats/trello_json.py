@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 from planning.services.transfer.formats import plain_csv
 from planning.services.transfer.formats.columns import Field, layout_of
@@ -49,8 +50,14 @@ def read(records: Iterable[Record], file: JsonFile) -> Iterator[IncomingTask]:
         board = Board(export)
         cards = export.items("cards") if export.has("cards") else [export.fields]
 
-        for number, card in enumerate(cards, start=1):
-            yield file.read(Record(f"Card {number}", card), LAYOUT, board.task_of)
+        for number, fields in enumerate(cards, start=1):
+            # Read these first, since reading the card hides the keys that are not imported.
+            card = Record(f"Card {number}", fields)
+            card_id, counted = card.text("id"), card.child("badges").value("comments")
+
+            if isinstance(counted, int) and counted > len(board.comments[card_id]):
+                file.notes.add("Comments missing, as the export lacks older ones", card.place)
+            yield file.read(card, LAYOUT, partial(board.task_of, card_id))
 
 
 def creation_time(card_id: str) -> str:
@@ -78,23 +85,22 @@ class Board:
                 )
                 self.comments[data.child("card").text("id")].append(comment)
 
-    def task_of(self, card: Record) -> IncomingTask:
-        key = card.text("id")
+    def task_of(self, card_id: str, card: Record) -> IncomingTask:
         in_list = self.lists.get(card.text("idList")) or Record(card.place, {})
 
         task = IncomingTask(
             place=card.place,
-            key=key,
+            key=card.text("id"),
             title=card.text("name"),
             description=card.text("desc"),
             status=in_list.text("name"),
             due_date=card.text("due"),
-            created=creation_time(key),
+            created=creation_time(card_id),
             updated=card.text("dateLastActivity"),
             url=card.text("url"),
             labels=[each.text("name") or each.text("color") for each in card.children("labels")],
             assignees=[self.members.get(each) or (each,) for each in card.texts("idMembers")],
-            comments=list(self.comments[key]),
+            comments=list(self.comments[card_id]),
         )
         if card.is_set("dueComplete"):
             task.status, task.status_group = task.status or COMPLETED, COMPLETED
@@ -104,11 +110,11 @@ class Board:
             task.hold = TEMPLATE
 
         if card.has("idChecklists") or card.has("checklists"):
-            self.add_checklists(task)
+            self.add_checklists(task, card_id)
         return finish_if_completed(task)
 
-    def add_checklists(self, task: IncomingTask) -> None:
-        for checklist in self.checklists[task.key]:
+    def add_checklists(self, task: IncomingTask, card_id: str) -> None:
+        for checklist in self.checklists[card_id]:
             name = " ".join(checklist.text("name").split()) or "Checklist"
             items = "\n".join(
                 f"- [{'x' if is_ticked(item) else ' '}] {item.text('name')}"

@@ -13,16 +13,10 @@ TRIMMINGS = re.compile(
     r"^\W*+(?:p|prio|priority|sev|s)? ?\d{1,2}(?!\w)|\([^()]*+\)|(?<!\w)p\d\W*+$", re.IGNORECASE
 )
 RANK = re.compile(r"^p\d\b")
-NO = names_in("no, n, false, 0, none, null, n/a, non, faux, falso, nein, falsch")
 
 
 def index_by_word(words: Mapping[str, str]) -> dict[str, str]:
     return {name: str(value) for value in words for name in names_in(words[value])}
-
-
-def is_yes(cell: str) -> bool:
-    """True for a mark of any kind, such as `yes`, a tick or a date."""
-    return bool(cell.strip(" -")) and normalize_name(cell) not in NO
 
 
 @lru_cache(maxsize=1024)
