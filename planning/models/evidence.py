@@ -39,6 +39,8 @@ class Criterion(models.Model):
     tests = models.JSONField(default=list)  # patterns for the names of the tests that prove it
     # When its wording or its spec last changed. An earlier run proves nothing.
     changed_at = models.DateTimeField(null=True)
+    # When an undo last brought back an earlier wording. A run that was under way proves nothing.
+    restored_at = models.DateTimeField(null=True)
 
     # Not stored: `update_criterion` sets it for its answer.
     has_got_only_old_runs = False

@@ -19,7 +19,7 @@ CLOCKS_AND_COUNTERS = {
     *("Initiative.version", "Task.version", "Project.last_task_number"),
     *("Initiative.updated_at", "Section.updated_at", "Task.updated_at"),
     *("Project.last_requirement_number", "Project.paused_at", "Project.pause_reason"),
-    *("Claim.lease", "Claim.expires_at", "Question.held_until"),
+    *("Claim.lease", "Claim.expires_at", "Question.held_until", "Criterion.restored_at"),
     *(
         f"{table}.{field}"
         for table in ("Evidence", "RequirementCheck", "TaskCheck")

@@ -127,7 +127,12 @@ TABLES = {
             key=("task__public_id", "revision__section_public_id"),
             left_out=("task",),
         ),
-        Table("criterion", models.Criterion, key=("task__public_id", "key"), left_out=("task",)),
+        Table(
+            "criterion",
+            models.Criterion,
+            key=("task__public_id", "key"),
+            left_out=("task", "restored_at"),
+        ),
         Table(
             "evidence",
             models.Evidence,

@@ -41,8 +41,9 @@ def new_evidence(actor: Actor, criterion: Criterion, given: list[EvidenceInput])
         for place, each in enumerate(given)
     ]
 
+    changes = [moment for moment in (criterion.changed_at, criterion.restored_at) if moment]
     for each in references:
-        is_earlier = criterion.changed_at is not None and each.ran_at < criterion.changed_at
+        is_earlier = any(each.ran_at < moment for moment in changes)
         each.is_outdated = is_earlier and each.status != EvidenceStatus.FAIL
     return references
 

@@ -2,14 +2,12 @@
 
 import io
 import json
-from datetime import timedelta
 
 import pytest
 from django.core.management import CommandError, call_command
 from django.utils import timezone
 
-from accounts.errors import Contested, NotAllowed, NotFound
-from accounts.scopes import ALL_SCOPES, Scope
+from accounts.errors import Contested, Invalid, NotAllowed, NotFound
 from accounts.services import teams
 from planning.models import (
     Change,
@@ -31,81 +29,11 @@ from planning.services.tasks import comments, links, tasks
 from planning.services.tracing import acknowledging
 from planning.services.tracing.trace import acceptances
 from planning.services.transfer.task_import.running import import_tasks
-from tests.cast import Team, on_the_web
-from tests.planning.tracing.reporting import junit, sha
+from tests.cast import Team
+from tests.planning.history.night import FAIL, PASS, RULES, stored
 from tests.planning.tracing.test_stored_states import states
 from tests.support.database import everything_stored, rolled_back
 from tests.support.planning_data import assert_same, live_data, undo_write
-
-RULES = "## Paying\n- FR-1 Pay by card\n- FR-2 Send a receipt"
-PASS = {"criterionId": "ac-1", "status": "passed"}
-PASS |= {"testRefs": [{"type": "ci-check", "ref": "run/1", "status": "pass"}]}
-FAIL = {"criterionId": "ac-1", "status": "failed"}
-FAIL |= {"testRefs": [{"type": "ci-check", "ref": "run/2", "status": "fail"}]}
-
-
-class Night:
-    """A spec, ten tasks that implement it, and a rogue agent. The team's own agent is honest."""
-
-    def __init__(self):
-        self.team = team = Team()
-        self.agent, self.admin, self.person = team.agent, team.as_owner, on_the_web(team.teammate)
-        self.rogue = team.add_agent("Rogue")
-        self.ci = team.add_agent("CI", scopes={*ALL_SCOPES, Scope.ATTEST})
-
-        self.initiative = self.agent.new_initiative("Payments")
-        self.prd, self.other_prd = (
-            self.agent.create("create_prd_section", initiativeId=self.initiative, content=text)
-            for text in (RULES, "## Refunds\nA refund takes a day.")
-        )
-        self.tasks = [
-            self.agent.new_task(
-                f"Task {number}",
-                status="todo",
-                labels=["pay"],
-                initiativeId=self.initiative,
-                acceptanceCriteriaSections=[{"id": "ac-1", "title": "Works"}, {"id": "ac-2"}],
-                **({"requirementIds": ["MC-R1"]} if number % 2 else {"specSectionIds": [self.prd]}),
-            )
-            for number in range(10)
-        ]
-        self.one, self.two, self.three = self.tasks[:3]
-        self.agent.call("update_criterion", taskId=self.one, **PASS)
-        self.link = self.block(self.agent, self.one, self.two)
-
-    def block(self, agent, blocker, task):
-        return agent.create("link_tasks", taskId=blocker, linkedTaskId=task, linkType="blocks")
-
-    def rewrite(self, agent, content, **more):
-        ids = {"initiativeId": self.initiative, "sectionId": self.prd}
-        agent.call("update_prd_section", **ids, content=content, **more)
-
-    def choice(self, agent=None):
-        since = timezone.now() - timedelta(hours=1)
-        return choosing.choose(self.admin, member_id=(agent or self.rogue).id, since=since)
-
-    def undo(self, agent=None):
-        """Undo the rogue's changes, and return what that says is not as it was."""
-        self.outcome = undoing.undo(self.admin, self.choice(agent))
-        return [str(each) for each in self.outcome.kept]
-
-
-@pytest.fixture(scope="module")
-def shared_night(module_db):
-    return Night()
-
-
-@pytest.fixture
-def night(db, shared_night):
-    return shared_night
-
-
-def stored(key):
-    return Task.objects.get(key=key)
-
-
-def criterion(key):
-    return stored(key).criteria.get(key="ac-1")
 
 
 def mixed_changes(night):
@@ -277,6 +205,44 @@ def test_a_value_that_a_person_chose_again_is_theirs(night):
     assert stored(night.one).priority == "high"
 
 
+def test_an_undo_of_a_persons_second_edit_leaves_their_first_standing(night):
+    def add_third(title):
+        return [{"id": "ac-1"}, {"id": "ac-2"}, {"id": "ac-3", "title": title}]
+
+    night.rogue.call("update_task", taskId=night.one, acceptanceCriteriaSections=add_third("Junk"))
+    for title in ("Mine", "A slip"):
+        tasks.update_task(night.person, task_id=night.one, criteria=add_third(title))
+    undo_write(night.person, ChangeSet.objects.latest("pk"))
+
+    assert night.undo() == ["MC-001: Criterion ac-3 stays, as Acme Teammate changed it afterwards."]
+    assert stored(night.one).criteria.get(key="ac-3").title == "Mine"
+
+
+def test_more_changes_than_the_limit_are_undone_in_parts(night, monkeypatch):
+    monkeypatch.setattr(choosing, "CHANGES_LIMIT", 2)
+    night.rogue.call("update_task", taskId=night.one, title="Spoilt")
+    midnight = timezone.now()
+    for key in (night.two, night.three):
+        night.rogue.call("update_task", taskId=key, title="Spoilt")
+
+    with pytest.raises(Invalid, match="Undo from a later time first"):
+        night.undo()
+    undoing.undo(night.admin, choosing.choose(night.admin, member_id="Rogue", since=midnight))
+    night.undo()
+    assert not Task.objects.filter(title="Spoilt").exists()
+
+
+def test_a_link_that_an_acknowledgement_removed_is_named(night):
+    night.rogue.call("delete_prd_section", initiativeId=night.initiative, sectionId=night.prd)
+    for key in (night.one, night.two):
+        acknowledging.acknowledge(night.person, task_id=key)
+
+    reason = "as Acme Teammate removed the link afterwards"
+    assert sorted(night.undo()) == [
+        f"Paying: {key} does not implement it again, {reason}." for key in (night.one, night.two)
+    ]
+
+
 def test_what_was_kept_can_be_undone_once_the_later_change_is(night):
     night.rogue.call("update_task", taskId=night.one, title="Spoilt", priority="low")
     tasks.update_task(night.person, task_id=night.one, title="Mine")
@@ -395,76 +361,6 @@ def test_a_parent_follows_subtasks_that_others_finished_meanwhile(night):
     assert (stored(first).status, stored(parent).status) == ("done", "user-testing")
     accepted = acceptances.last_moves_to_done(night.team.project)[stored(first).public_id]
     assert accepted.member == night.person.member
-
-
-def test_a_verified_failure_stays(night):
-    night.ci.call("update_criterion", taskId=night.one, **FAIL)
-    night.ci.call("update_task", taskId=night.one, title="Spoilt")
-
-    assert "an undo never removes a verified failure" in night.undo(night.ci)[0]
-    task = stored(night.one)
-    assert (task.title, task.is_failing, criterion(night.one).status) == ("Task 0", True, "failed")
-
-
-def test_a_criterion_stays_with_anothers_failure_on_it(night):
-    listed = [{"id": key} for key in ("ac-1", "ac-2", "ac-3")]
-    night.rogue.call("update_task", taskId=night.one, acceptanceCriteriaSections=listed)
-    night.ci.call(
-        "update_criterion", taskId=night.one, **FAIL | {"criterionId": "ac-3", "status": ""}
-    )
-
-    assert night.undo() == ["MC-001: Criterion ac-3 stays, as a reference on it stays."]
-    assert stored(night.one).is_failing
-
-
-@pytest.mark.parametrize("criteria", [[{"id": "ac-2"}], [{"id": "ac-1", "title": "Anything"}]])
-def test_proof_that_a_persons_change_outdated_is_not_revived(night, criteria):
-    night.rogue.call("update_task", taskId=night.one, acceptanceCriteriaSections=criteria)
-    night.rewrite(night.agent, RULES + "\n- FR-3 Take cash")
-    acknowledging.acknowledge(night.person, task_id=night.one)
-
-    night.undo()
-    assert criterion(night.one).title == "Works"
-    assert [each.is_outdated for each in criterion(night.one).test_refs] == [True]
-
-
-def test_a_run_for_the_undone_wording_proves_nothing(night):
-    easy = [{"id": "ac-1", "title": "Anything"}, {"id": "ac-2"}]
-    night.rogue.call("update_task", taskId=night.three, acceptanceCriteriaSections=easy)
-    night.ci.call("update_criterion", taskId=night.three, **PASS)
-
-    assert "it ran for the wording that is undone" in night.undo()[0]
-    assert criterion(night.three).test_refs[0].is_outdated
-
-
-@pytest.mark.parametrize("has_moved_on", [False, True])
-def test_proof_of_an_older_commit_comes_back_only_if_the_branch_has_not_moved(night, has_moved_on):
-    def report(agent, number, name):
-        run = {"file": junit({name: "pass"}), "commit": sha(number), "branch": night.three}
-        agent.rest.accepted("report_tests", projectSlug="mission-control", **run)
-
-    report(night.ci, 1, "MC_003_ac_1")
-    report(night.rogue, 2, "other")
-    if has_moved_on:
-        report(night.agent, 3, "other")
-
-    night.undo()
-    assert criterion(night.three).test_refs[0].is_on_old_commit == has_moved_on
-    assert stored(night.three).commits.get(is_head=True).sha == sha(3 if has_moved_on else 1)
-
-
-def test_a_task_that_acknowledged_the_undone_text_drifts_and_the_others_do_not(night):
-    night.rewrite(night.rogue, "## Paying\n- FR-1 Pay in gold\n- FR-2 Send a receipt")
-    for key in (night.one, night.two):
-        acknowledging.acknowledge(night.person, task_id=key)
-
-    night.undo()
-    assert [task.key for task in Task.objects.filter(is_drifted=True).order_by("pk")] == [
-        night.one,
-        night.two,
-    ]
-    assert criterion(night.one).test_refs[0].is_outdated
-    assert "gold" in night.agent.call("get_task_directive", taskId=night.two)
 
 
 def test_a_link_to_a_section_comes_back_drifted_if_the_section_has_changed(night):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from accounts.actor import Actor, Door
 from accounts.errors import Invalid, NotFound, quoted
@@ -33,16 +33,17 @@ class Choice:
 
     def standing_changes(self) -> list[Change]:
         """List the changes, oldest first, without those that an earlier undo has dealt with."""
-        found = list(self.changes.select_related("member").order_by("pk")[: CHANGES_LIMIT + 1])
+        # If that undo is chosen too, the two have to cancel out.
+        stands = Q(is_undone=False) | Q(undone_by__in=self.changes.values("change_set"))
+        standing = self.changes.filter(stands).select_related("member").order_by("pk")
+
+        found = list(standing[: CHANGES_LIMIT + 1])
         if len(found) > CHANGES_LIMIT:
             raise Invalid(
                 f"That is more than the limit of {CHANGES_LIMIT:,} changes for one undo. "
                 "Undo from a later time first, and then from this one."
             )
-
-        # If that undo is chosen too, the two have to cancel out.
-        writes = {change.change_set_id for change in found}
-        return [each for each in found if not each.is_undone or each.undone_by_id in writes]
+        return found
 
 
 def choose(

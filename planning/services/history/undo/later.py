@@ -21,7 +21,8 @@ NOTICES = (
 
 class Later:
     def __init__(self, chosen: list[Change], subject_ids: Iterable[str]) -> None:
-        self.latest: dict[tuple[str, Key], dict[str, Change]] = defaultdict(dict)
+        # By row and field, the edits that stand, oldest first.
+        self.edits: dict[tuple[str, Key], dict[str, list[Edit]]] = defaultdict(dict)
         self.standing: dict[str, list[Change]] = defaultdict(list)
         # By task, the ids of the criteria that were written.
         self.criteria_of: dict[str, set[str]] = defaultdict(set)
@@ -43,12 +44,14 @@ class Later:
             self.standing[change.subject_id].append(change)
 
         for edit in edits_of(change) if change.kind else old_edits_of(change).edits:
-            self.latest[edit.table.name, edit.key] |= dict.fromkeys(decided_by(edit), change)
+            for name in decided_by(edit):
+                add_edit(self.edits[edit.table.name, edit.key].setdefault(name, []), edit, name)
             if edit.table.name == "criterion":
                 self.criteria_of[str(edit.key[0])].add(str(edit.key[1]))
 
     def last_edit(self, table: str, key: Key, name: str) -> Change | None:
-        return self.latest[table, key].get(name)
+        edits = self.edits[table, key].get(name)
+        return edits[-1].change if edits else None
 
     def of_field(self, table: str, key: Key, name: str, *, after: Change) -> Change | None:
         """Return the later change that has the last word on a field. An undo has none."""
@@ -56,7 +59,7 @@ class Later:
         return change if change and change.pk > after.pk and not change.is_undo else None
 
     def of_row(self, edit: Edit, *, ignoring: Collection[str] = ()) -> Change | None:
-        names = self.latest[edit.table.name, edit.key].keys() - ignoring
+        names = self.edits[edit.table.name, edit.key].keys() - ignoring
         found = (self.of_field(edit.table.name, edit.key, n, after=edit.change) for n in names)
         return max(filter(None, found), key=lambda change: change.pk, default=None)
 
@@ -69,6 +72,23 @@ class Later:
         changes = reversed(self.standing[str(subject_id)])
         wanted = (each for each in changes if not kinds or (each.kind or each.action) in kinds)
         return next((each for each in wanted if each.pk > after.pk), None)
+
+
+def add_edit(standing: list[Edit], edit: Edit, name: str) -> None:
+    """An undo hands the last word on a field back to the edit whose value it brings back."""
+    if edit.change.is_undo:
+        while standing and not leave_the_same(standing[-1], edit, name):
+            standing.pop()
+        if standing:
+            return
+    standing.append(edit)
+
+
+def leave_the_same(first: Edit, second: Edit, name: str) -> bool:
+    if name == ROW:
+        return (first.after is None) == (second.after is None)
+    one, other = first.after or {}, second.after or {}
+    return name in one and name in other and one[name] == other[name]
 
 
 def decided_by(edit: Edit) -> list[str]:

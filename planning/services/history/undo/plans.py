@@ -7,7 +7,7 @@ from functools import cached_property
 from django.utils import timezone
 
 from accounts.actor import Actor
-from planning.models import Change, Commit, Revision, SearchEntry, Task
+from planning.models import Change, Commit, Criterion, Revision, SearchEntry, Task
 from planning.services.history.recording import Subject
 from planning.services.history.undo.draft import Draft
 from planning.services.history.undo.edits import Edit, Key
@@ -44,6 +44,8 @@ class Plan:
     revisions: list[Revision] = field(default_factory=list)
     search_entries: list[SearchEntry] = field(default_factory=list)
     dropped_commits: list[Commit] = field(default_factory=list)
+    returning_heads: list[Commit] = field(default_factory=list)
+    restored_criteria: list[Criterion] = field(default_factory=list)
     # These may move their parents on, since others have moved their siblings meanwhile.
     unsettled_subtasks: list[Task] = field(default_factory=list)
 

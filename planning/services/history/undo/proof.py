@@ -1,27 +1,19 @@
 """Making sure that an undo proves nothing that is not proven, and hides no failure."""
 
 from collections import defaultdict
+from datetime import datetime
 
-from planning.models import (
-    Change,
-    ChangeKind,
-    Commit,
-    Criterion,
-    CriterionStatus,
-    Evidence,
-    EvidenceStatus,
-    Result,
-    Task,
-    TaskCheck,
-)
+from django.utils.dateparse import parse_datetime
+
+from planning.models import Change, ChangeKind, Criterion, CriterionStatus, Evidence, EvidenceStatus
 from planning.services.history.undo.draft import key_of
+from planning.services.history.undo.edits import Edit
+from planning.services.history.undo.heads import settle_heads
 from planning.services.history.undo.later import ROW
 from planning.services.history.undo.ordering import close_ranks
 from planning.services.history.undo.plans import Plan
-from planning.services.tracing import commits, results
+from planning.services.tracing import results
 from planning.services.tracing.criteria import is_reworded
-
-MOVES_OF_HEAD = (ChangeKind.NEW_COMMIT, ChangeKind.BRANCH_DROPPED)
 
 
 def settle_proof(plan: Plan) -> None:
@@ -36,20 +28,28 @@ def settle_proof(plan: Plan) -> None:
         firsts.setdefault(edit.key[0], edit.change)
     added = {edit.key for edit in plan.edits_in("evidence") if edit.before is None}
 
+    # Rewording a criterion, and acknowledging a change of its spec, both set `changed_at`.
+    rewordings = defaultdict(list)
+    for edit in plan.edits_in("criterion"):
+        if edit.is_update and "changed_at" in (edit.after or {}):
+            rewordings[edit.key].append(edit)
+
     by_task = defaultdict(list)
     for criterion in draft.rows(Criterion):
         if first := firsts.get(criterion.task.public_id):
             by_task[criterion.task].append(criterion)
             own = references[id(criterion)]
-            outdate_passes(plan, criterion, own, first)
+            outdate_passes(plan, criterion, own, first, rewordings[key_of(criterion)])
             keep_failed(plan, criterion, own, added)
 
     for criteria in by_task.values():
         close_ranks(draft, criteria, start=0)
-    settle_commits(plan, firsts)
+    settle_heads(plan, firsts)
 
 
-def outdate_passes(plan: Plan, criterion: Criterion, own: list[Evidence], first: Change) -> None:
+def outdate_passes(
+    plan: Plan, criterion: Criterion, own: list[Evidence], first: Change, rewordings: list[Edit]
+) -> None:
     draft, task = plan.draft, criterion.task
 
     # A criterion that was away has missed the acknowledgements since.
@@ -62,20 +62,38 @@ def outdate_passes(plan: Plan, criterion: Criterion, own: list[Evidence], first:
     was = {} if draft.is_new(criterion) else draft.changed_fields(criterion)
     texts = {name: [old, getattr(criterion, name)] for name, old in was.items()}
     is_other_wording = "tests" in was or is_reworded(texts)
+    if is_other_wording or (rewordings and draft.has_changed(criterion, "changed_at")):
+        plan.restored_criteria.append(criterion)
 
     for each in own:
         if each.status == EvidenceStatus.FAIL or each.is_outdated:
             continue
 
-        if draft.has_changed(each):
-            is_outdated = criterion.changed_at is not None and each.added_at < criterion.changed_at
+        is_revived = draft.has_changed(each, "is_outdated")
+        if is_revived and criterion.changed_at and each.added_at < criterion.changed_at:
             reason = "its wording or its spec was changed afterwards"
+        elif (is_other_wording and not is_revived) or ran_for_undone(each, rewordings):
+            reason = "it ran for the wording that is undone"
         else:
-            is_outdated, reason = is_other_wording, "it ran for the wording that is undone"
+            continue
 
-        if is_outdated:
-            draft.set(each, is_outdated=True)
-            plan.remark(task, f"A run no longer proves {criterion.key}, as {reason}.")
+        draft.set(each, is_outdated=True)
+        plan.remark(task, f"A run no longer proves {criterion.key}, as {reason}.")
+
+
+def ran_for_undone(result: Evidence, rewordings: list[Edit]) -> bool:
+    """Tell whether the last rewording before a result is one that does not stay."""
+    earlier = [each for each in rewordings if each.change.created_at < result.added_at]
+    if not earlier:
+        return False
+
+    staying = result.criterion.changed_at
+    is_anothers = staying is not None and staying > earlier[-1].change.created_at
+    return not is_anothers and staying != changed_at_after(earlier[-1])
+
+
+def changed_at_after(rewording: Edit) -> datetime | None:
+    return parse_datetime((rewording.after or {})["changed_at"] or "")
 
 
 def keep_failed(
@@ -92,35 +110,3 @@ def keep_failed(
     if has_failed_since and (is_failed or criterion.status == CriterionStatus.PASSED):
         draft.put_back(criterion, "status")
         plan.remark(criterion.task, f"{criterion.key} keeps its status, as a failure stands.")
-
-
-def settle_commits(plan: Plan, firsts: dict[str | int, Change]) -> None:
-    """Forget the commits that only the chosen changes reported, unless the branch has moved on."""
-    draft, later = plan.draft, plan.later
-    reported = defaultdict(list)
-    for change in plan.changes:
-        is_new_commit = change.kind == ChangeKind.NEW_COMMIT and not change.is_undone
-        if is_new_commit and not later.of_subject(change.subject_id, *MOVES_OF_HEAD, after=change):
-            reported[change.subject_id].append(change.details["commit"])
-
-    concerned = firsts.keys() | reported.keys()
-    tasks = [task for task in draft.rows(Task) if task.public_id in concerned]
-    heads = {}
-    for commit in draft.load(Commit, "task", tasks):
-        assert commit.task is not None
-        if commits.short(commit.sha) in reported.get(commit.task.public_id, ()):
-            plan.dropped_commits.append(commit)
-        elif commit.is_head:
-            heads[commit.task] = commit.sha
-
-    returning: list[tuple[Task, Result]] = [
-        *((each.criterion.task, each) for each in draft.changed(Evidence, "is_on_old_commit")),
-        *((each.task, each) for each in draft.changed(TaskCheck, "is_on_old_commit")),
-    ]
-    for task, result in returning:
-        has_moved_on = later.of_subject(
-            task.public_id, *MOVES_OF_HEAD, after=firsts[task.public_id]
-        )
-        if has_moved_on and result.commit:
-            is_on_head = commits.is_same(result.last_commit, heads.get(task, ""))
-            draft.set(result, is_on_old_commit=not is_on_head)

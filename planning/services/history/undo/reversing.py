@@ -72,6 +72,11 @@ def afterwards(change: Change | None, verb: str = "changed it") -> str:
 
 def why_it_stands(plan: Plan, edits: list[Edit]) -> str:
     """Say why none of a change can be reversed, or return "" if that is not so."""
+    # The passes that an acknowledgement outdated must not come back unless the drift does too.
+    pins = (e for e in edits if e.table.name in PINS and e.change.kind == ChangeKind.ACKNOWLEDGED)
+    if later := next(filter(None, map(plan.later.of_row, pins)), None):
+        return f"Its acknowledgement is kept, as {afterwards(later, 'changed its spec')}."
+
     edit = next((each for each in edits if each.is_of_subject), None)
     if edit is None:
         return ""

@@ -19,8 +19,10 @@ from planning.richtext.wording import says_the_same
 from planning.services.history.facts import facts_of
 from planning.services.history.rows import TABLES
 from planning.services.history.undo.draft import key_of
+from planning.services.history.undo.later import ROW
 from planning.services.history.undo.ordering import close_ranks
 from planning.services.history.undo.plans import Plan
+from planning.services.history.undo.reversing import PINS, afterwards
 from planning.services.specs.requirement_rows import guessed_role, wording_fields
 from planning.services.tracing import drift
 from planning.services.tracing.matching import Candidate
@@ -41,6 +43,7 @@ def settle_specs(plan: Plan) -> None:
     settle_section_pins(plan)
     settle_requirement_pins(plan, rewritten)
     settle_drift(plan)
+    remark_on_lost_links(plan)
 
 
 def settle_places(plan: Plan) -> None:
@@ -196,7 +199,9 @@ def follows(plan: Plan, pin: Pin | RequirementPin, section: Section, *, is_blank
     if plan.draft.stored(pin, "is_drifted"):
         return False
     if not plan.draft.is_new(pin):
-        return any(each.is_minor for each in plan.revisions if each.section == section)
+        # One that the undo has moved back is where it was before those edits, or before others.
+        is_moved = plan.draft.has_changed(pin, "revision", "text", "context")
+        return not is_moved and any(e.is_minor for e in plan.revisions if e.section == section)
 
     # A pin that was away has missed the edits since. A blank section's first text is no change.
     removal = plan.removals.get((TABLES[type(pin)].name, key_of(pin)))
@@ -244,3 +249,15 @@ def settle_drift(plan: Plan) -> None:
         if task in drifted and not task.is_drifted and not task.deleted_at:
             plan.remark(task, "It is drifted, as its spec is not what its work rests on.")
         draft.set(task, is_drifted=task in drifted)
+
+
+def remark_on_lost_links(plan: Plan) -> None:
+    """Name the tasks whose link to a returning section was removed while that was deleted."""
+    returning = {section.public_id: section for section in plan.draft.reviving(Section)}
+
+    for change in (each for each in plan.changes if each.subject_id in returning):
+        for part in (part for part in change.parts if part["table"] in PINS):
+            if later := plan.later.of_field(part["table"], tuple(part["key"]), ROW, after=change):
+                reason = afterwards(later, "removed the link")
+                text = f"{later.subject_label} does not implement it again, as {reason}."
+                plan.remark(returning[change.subject_id], text)

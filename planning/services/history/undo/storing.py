@@ -15,14 +15,16 @@ from planning.models import ChangeKind, ClaimState, Initiative, Project, RunOutc
 from planning.search.index import store_entries
 from planning.services.history import batching
 from planning.services.history.journal import Journal
-from planning.services.history.recording import Recorder, Subject, save_fields
+from planning.services.history.recording import Recorder, Subject, batches_of_pks, save_fields
 from planning.services.history.rows import TABLES, edit_of
+from planning.services.history.undo import heads
 from planning.services.history.undo.announcing import announce
 from planning.services.history.undo.edits import DERIVED
 from planning.services.history.undo.plans import Plan
 from planning.services.projects import projects
 from planning.services.specs.requirement_rows import DERIVED_FIELDS
 from planning.services.tasks import links
+from planning.services.tracing import commits
 from planning.services.work import parents, resuming, runs
 
 # Each table comes after those that it refers to.
@@ -60,7 +62,9 @@ class Writer:
 
         self.save_subjects()
         store_entries(self.plan.search_entries)
+        self.date_restored_criteria()
         self.drop_commits()
+        self.bring_back_heads()
         announce(self.journal, self.draft, self.changes)
         self.move_parents_on()
         self.change_settings()
@@ -201,6 +205,10 @@ class Writer:
                     claim.run, RunOutcome.STOPPED, f"{self.journal.actor.name} undid its claim."
                 )
 
+    def date_restored_criteria(self) -> None:
+        for pks in batches_of_pks(self.plan.restored_criteria):
+            models.Criterion.objects.filter(pk__in=pks).update(restored_at=self.plan.now)
+
     def drop_commits(self) -> None:
         """Make the commit before a dropped head the head again."""
         for commit in self.plan.dropped_commits:
@@ -208,6 +216,19 @@ class Writer:
         for commit in (each for each in self.plan.dropped_commits if each.is_head):
             newest = models.Commit.objects.filter(task=commit.task).order_by("-seen_at", "-pk")
             models.Commit.objects.filter(pk__in=newest.values("pk")[:1]).update(is_head=True)
+            self.note_on_task_of(commit, {heads.DROPPED_HEAD: heads.details_of(commit)})
+
+    def bring_back_heads(self) -> None:
+        for commit in self.plan.returning_heads:
+            known = models.Commit.objects.filter(task=commit.task)
+            known.filter(sha=commit.sha).delete()
+            known.update(is_head=False)
+            commit.save()
+            self.note_on_task_of(commit, {heads.RETURNED_HEAD: commits.short(commit.sha)})
+
+    def note_on_task_of(self, commit: models.Commit, details: dict[str, Any]) -> None:
+        if commit.task and (change := self.changes.get(commit.task)):
+            change.details |= details
 
     def move_parents_on(self) -> None:
         """The other parents have got their former statuses back, which a person may have chosen."""

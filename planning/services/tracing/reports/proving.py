@@ -207,6 +207,11 @@ class Proving:
             found.too_early += bool(tests and since and run.is_from_before(since))
             return
 
+        may_be_of_undone = criterion.restored_at and run.is_from_before(criterion.restored_at)
+        if may_be_of_undone and new.status != EvidenceStatus.FAIL:
+            found.too_early += bool(tests)
+            return
+
         if checks.is_repeat(new, known):
             found.repeats.append(own[-1])
             checks.note_repeat(own[-1], new)
