@@ -3,6 +3,7 @@ from typing import Any
 
 from django import forms
 from django.forms.renderers import TemplatesSetting
+from django.utils.text import normalize_newlines
 
 from accounts.errors import quoted
 from accounts.hooks import ProjectChoice
@@ -180,6 +181,9 @@ class ManifestForm(forms.Form):
         widget=text_area(3),
     )
     scope_tags = forms.CharField(help_text="Comma-separated.", required=False)
+
+    def clean_instructions(self) -> str:
+        return normalize_newlines(self.cleaned_data["instructions"])
 
     def clean_env(self) -> dict[str, str]:
         variables = {}

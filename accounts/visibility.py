@@ -1,4 +1,7 @@
-"""Ask the planning app who can see which project, through functions named in settings."""
+"""Ask the planning app who can see which project, through functions named in settings.
+
+These are not in `hooks.py`, which imports the Actor that needs them.
+"""
 
 from django.conf import settings
 from django.db.models import QuerySet

@@ -32,6 +32,7 @@ Arguments = ParamSpec("Arguments")
 
 CURRENT_ORGANIZATION = "organization"
 ZONE_COOKIE = "driftline_zone"
+STATUSES = {NotFound: 404, NotAllowed: 403, TooOften: 429, Busy: 503}
 
 # Handed back when a form's subject has gone, so that nothing typed is lost.
 TYPED_FIELDS = ("title", "name", "description", "content", "comment")
@@ -101,8 +102,7 @@ def page(
 
 
 def status_for(refusal: Refusal) -> int:
-    statuses = {NotFound: 404, NotAllowed: 403, TooOften: 429, Busy: 503}
-    return next((status for kind, status in statuses.items() if isinstance(refusal, kind)), 400)
+    return next((status for kind, status in STATUSES.items() if isinstance(refusal, kind)), 400)
 
 
 def explain(refusal: Refusal) -> str:
@@ -110,8 +110,13 @@ def explain(refusal: Refusal) -> str:
 
 
 def refusal_page(request: HttpRequest, refusal: Refusal) -> HttpResponse:
-    status = status_for(refusal)
+    response = shown_refusal(request, refusal, status_for(refusal))
+    if isinstance(refusal, Busy):
+        response["Retry-After"] = str(Busy.RETRY_SECONDS)
+    return response
 
+
+def shown_refusal(request: HttpRequest, refusal: Refusal, status: int) -> HttpResponse:
     # The page that asked stays as it is, with what was typed, and shows this text.
     if "HX-Request" in request.headers:
         return HttpResponse(explain(refusal), "text/plain; charset=utf-8", status)
@@ -216,8 +221,9 @@ def may_be_resent(request: HttpRequest, response: HttpResponseBase) -> bool:
 
 
 def status_of(*shown: forms.BaseForm) -> int:
-    if any(form.has_error("__all__", TooOften.__name__) for form in shown):
-        return 429
+    for kind in (TooOften, Busy):
+        if any(form.has_error("__all__", kind.__name__) for form in shown):
+            return STATUSES[kind]
     return 400 if any(form.errors for form in shown) else 200
 
 

@@ -34,6 +34,7 @@ def locked_transaction(
     asked_at, held_since = time.perf_counter(), 0.0
     try:
         with (
+            busy_on_timeout(),
             ExitStack() as afterwards,
             turn_in_this_process(),
             transaction.atomic(),
@@ -45,14 +46,21 @@ def locked_transaction(
 
             if time.perf_counter() - held_since >= LARGE_WRITE_SECONDS:
                 afterwards.enter_context(checkpoint_put_off())
+    finally:
+        now = time.perf_counter()
+        note_lock(waited=(held_since or now) - asked_at, held=now - (held_since or now))
+
+
+@contextmanager
+def busy_on_timeout() -> Iterator[None]:
+    """Raise Busy if a statement of the block gives up waiting for a lock."""
+    try:
+        yield
     except OperationalError as error:
         if is_timeout(error):
             free_cursor_of(error)
             raise Busy from error
         raise
-    finally:
-        now = time.perf_counter()
-        note_lock(waited=(held_since or now) - asked_at, held=now - (held_since or now))
 
 
 @contextmanager
@@ -102,7 +110,7 @@ def checkpoint_put_off() -> Iterator[None]:
             database.execute("PRAGMA wal_checkpoint(PASSIVE)").close()
 
 
-def is_timeout(error: OperationalError) -> bool:
+def is_timeout(error: Exception) -> bool:
     cause = error.__cause__
     is_of_sqlite = getattr(cause, "sqlite_errorname", "") == "SQLITE_BUSY"
     return is_of_sqlite or getattr(cause, "sqlstate", "") == "55P03"

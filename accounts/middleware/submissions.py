@@ -9,6 +9,7 @@ import json
 import time
 from base64 import b64decode, b64encode
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from http.cookies import SimpleCookie
 from typing import Any
@@ -19,6 +20,8 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.http.response import HttpResponseBase
 
 from accounts import web
+from accounts.errors import Busy
+from accounts.lib.turns import busy_on_timeout, free_cursor_of, is_timeout
 from accounts.middleware.stamps import STAMP_FIELD
 from accounts.models import Submission
 from accounts.services import submissions
@@ -57,7 +60,9 @@ class SubmitOnceMiddleware:
 
         match vars(request).get("sending"):
             case FirstSending(form, submission):
-                finish(request, form, submission, response)
+                # The answer is true without its record. A repeat is told that it is not known.
+                with suppress(Busy), busy_on_timeout():
+                    finish(request, form, submission, response)
             case Repeat(cookies):
                 response.cookies = cookies
         return response
@@ -71,7 +76,20 @@ class SubmitOnceMiddleware:
 
         cookie = request.COOKIES.get(settings.CSRF_COOKIE_NAME, "")
         sender = Sender(cookie, request.user.pk)
-        return begin(request, SentForm(request.POST[TOKEN_FIELD], content_of(request), sender))
+        form = SentForm(request.POST[TOKEN_FIELD], content_of(request), sender)
+        try:
+            with busy_on_timeout():
+                return begin(request, form)
+        except Busy as busy:
+            return web.refusal_page(request, busy)
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        """Answer a form whose write gave up waiting for a lock."""
+        if "sending" not in vars(request) or not is_timeout(error):
+            return None
+
+        free_cursor_of(error)
+        return web.refusal_page(request, Busy())
 
 
 def content_of(request: HttpRequest) -> str:
@@ -107,6 +125,7 @@ def begin(request: HttpRequest, form: SentForm) -> HttpResponse | None:
             return sent_already(request, "It is not known whether that went through.")
         if time.monotonic() >= deadline:
             # The browser sends it again, unless it has given up on this request.
+            web.note_refusal(request)
             return HttpResponseRedirect(request.get_full_path(), preserve_request=True)
         time.sleep(POLL_SECONDS)
 

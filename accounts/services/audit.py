@@ -124,9 +124,10 @@ def list_entries(actor: Actor, *, topic: str = "", words: str = "", before: str 
         entries = entries.filter(action__startswith=f"{topic}.")
     if words := one_line(words):
         fields = ("subject", "subject_id", "author", "author_id", "credential_label", "details")
-        entries = entries.filter(
-            Q(*((f"{field}__icontains", words) for field in fields), _connector=Q.OR)
-        )
+        found_in = [(f"{field}__icontains", words) for field in fields]
+        # SQLite stores JSON with escapes for what is not ASCII.
+        found_in.append(("details__icontains", json.dumps(words)[1:-1]))
+        entries = entries.filter(Q(*found_in, _connector=Q.OR))
     if before:
         last_seen = log.filter(public_id=as_public_id(before) or "")
         entries = entries.filter(pk__lt=last_seen.values("pk"))

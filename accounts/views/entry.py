@@ -1,7 +1,9 @@
 """The public pages for requesting a mailed link and for using one."""
 
+from datetime import timedelta
 from typing import Any
 
+from django.conf import settings
 from django.contrib import auth
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
@@ -137,6 +139,8 @@ def use_link(request: HttpRequest, link: MailLink) -> HttpResponse:
 
     if form.is_valid():
         auth.login(request, entry.redeem_link(link, **form.cleaned_data))
+        # A fixed end, or each switch of organization would put it off.
+        request.session.set_expiry(timedelta(seconds=settings.SESSION_COOKIE_AGE))
         return redirect(url_after_signin(link))
 
     context = {

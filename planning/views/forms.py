@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from django import forms
+from django.utils.text import normalize_newlines
 
 from accounts import web
 from accounts.errors import Invalid
@@ -15,10 +16,6 @@ from planning.refusals import Conflict
 from planning.richtext.editing import as_editable_text
 from planning.richtext.merging import merge_texts
 from planning.services.history.conflicts import Editable, edits_since, fingerprint
-
-
-def with_plain_line_ends(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 class Editor(forms.Textarea):
@@ -40,7 +37,7 @@ class RichTextField(forms.CharField):
         del self.widget.attrs["maxlength"]
 
     def to_python(self, value: Any) -> str:
-        return with_plain_line_ends(super().to_python(value) or "")
+        return normalize_newlines(super().to_python(value) or "")
 
 
 def field_for(operation: Operation[Any], argument: str, **options: Any) -> forms.Field:
@@ -91,7 +88,7 @@ class EditForm(forms.Form):
 
     def shown_for(self, name: str, stored: str) -> str:
         if isinstance(self.fields[name], RichTextField):
-            return with_plain_line_ends(as_editable_text(stored))
+            return normalize_newlines(as_editable_text(stored))
         return " ".join(stored.splitlines())
 
     def base_of(self, name: str) -> tuple[str, str]:

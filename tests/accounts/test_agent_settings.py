@@ -60,11 +60,13 @@ def test_reactivating_revives_no_key(team, owner):
 
 def test_manifest_reaches_the_boot_context(team, owner):
     form = {"role": "Tester", "env": "A=1=2\r\n\r\nB=", "scope_tags": "web, api"}
+    form["instructions"] = "Test first.\r\nThen tidy."
     owner.post(f"/settings/agents/{team.agent.id}/manifest", form)
 
     answer = team.agent.call("assemble_boot_context", agentId="me", taskId=team.agent.new_task())
     boot = json.loads(answer)
     assert (boot["env"], boot["scopeTags"]) == ({"A": "1=2", "B": ""}, ["web", "api"])
+    assert r"Test first.\nThen tidy." in answer
 
 
 @pytest.mark.parametrize(

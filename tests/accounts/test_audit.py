@@ -320,3 +320,9 @@ def test_the_page_filters_and_goes_back_to_the_first_entry(team, owner, monkeypa
 
 def test_every_action_has_a_topic():
     assert {action.partition(".")[0] for action in AuditAction.values} == set(audit.TOPICS)
+
+
+def test_a_keys_hint_finds_its_entries(team):
+    hint = team.add_agent().member.keys.get().hint
+    added = audit.list_entries(team.as_owner, words=hint).entries
+    assert [entry.action for entry in added] == [AuditAction.KEY_ADDED]

@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import pytest
 from django.test import Client
 
@@ -16,6 +18,16 @@ def test_a_form_sent_after_the_session_ended_leads_back_to_its_page(team, postma
 
     client.post(door, {"email": team.teammate.email})
     assert client.post(postman.link(), follow=True).redirect_chain == [(members, 302)]
+
+
+def test_switching_organization_does_not_prolong_a_session(team, clock, postman, client):
+    client.post("/signin", {"email": team.teammate.email})
+    client.post(postman.link())
+
+    clock.shift(timedelta(days=29))
+    assert client.get(f"/?org={team.id}").status_code == 200
+    clock.shift(timedelta(days=2))
+    assert client.get(f"/?org={team.id}").status_code == 302
 
 
 @pytest.mark.parametrize("referer", ["", "https://evil.example//evil.example/"])

@@ -10,6 +10,7 @@ from django.contrib.sessions.models import Session
 from django.core.files.base import ContentFile
 from django.test import Client
 
+from accounts.middleware import stamps
 from accounts.middleware import submissions as middleware
 from accounts.models import ApiKey, Organization, Submission
 from accounts.services import links
@@ -95,8 +96,9 @@ def test_a_repeat_never_takes_over_from_a_request_with_no_answer(
     new_key.send(owner)
     Submission.objects.update(is_answered=False, sealed_answer="")
 
-    waiting = new_key.send(owner)
+    waiting = new_key.send(owner, stamp="a" * 32)
     assert (waiting.status_code, waiting["Location"]) == (307, new_key.action)
+    assert not any(name.startswith(stamps.COOKIE_PREFIX) for name in waiting.cookies)
 
     clock.shift(timedelta(minutes=3))
     assert b"not known whether" in new_key.send(owner).content

@@ -8,12 +8,15 @@ import pytest
 from django.db import connection
 
 from accounts.errors import Busy
+from accounts.lib.pragmas import sqlite_pragma
 from mcpserver.documents import tasks as documents
 from planning.models import ChangeSet, Task
 from planning.services.history import receipts
 from planning.services.history.journal import open_journal, writing
 from planning.services.history.locking import within_one_project
 from planning.services.tasks import tasks
+from tests.cast import signed_in
+from tests.support.forms import form_on
 from tests.support.mcp import keys_in
 from tests.support.needs import on_postgresql
 from tests.support.planning_data import undo_write
@@ -68,6 +71,19 @@ def test_a_writer_that_gets_no_turn_is_told_to_try_again(committed_team, setting
         assert response.json()["errors"][0]["code"] == "busy"
 
     assert agent.create("create_task", **new, idempotencyKey="k") == "MC-002"
+
+
+def test_a_form_that_gets_no_turn_is_told_to_try_again(committed_team, settings):
+    settings.WRITE_WAIT_SECONDS = 1
+    owner = signed_in(committed_team.owner)
+    invite = form_on(owner, f"/settings/members?org={committed_team.id}", "Invite")
+
+    with unfinished_write(committed_team.as_owner, "mission-control"):
+        with sqlite_pragma("busy_timeout", 100):
+            response = invite.send(owner, email="new@example.com")
+        assert (response.status_code, response["Retry-After"]) == (503, "2")
+
+    assert invite.send(owner, email="new@example.com").status_code == 302
 
 
 def test_an_undo_that_gets_no_turn_is_told_to_try_again(committed_team, settings):
