@@ -171,11 +171,43 @@ def test_anothers_pass_on_an_undone_commit_proves_nothing_until_that_undo_is_und
     report(night.rogue, night.three, 2, {"other": "pass"})
     report(night.ci, night.three, 2)
 
-    assert "its commit is undone" in night.undo()[-1]
+    assert "its commit is not the head" in night.undo()[-1]
     assert (head_of(night.three), is_proven(night.three)) == (sha(1), False)
 
     redo = undo_write(night.admin, night.outcome.change_set).change_set
     assert (head_of(night.three), is_proven(night.three)) == (sha(2), True)
 
     undo_write(night.admin, redo)
+    assert (head_of(night.three), is_proven(night.three)) == (sha(1), False)
+
+
+def test_an_undo_and_its_redo_cancel_out_when_both_are_undone(night):
+    report(night.ci, night.three, 1)
+    report(night.rogue, night.three, 2, {"other": "pass"})
+    report(night.ci, night.three, 2)
+    night.undo()
+    undo_write(night.admin, night.outcome.change_set)
+
+    night.undo(night.team.owner.public_id)
+    assert (head_of(night.three), is_proven(night.three)) == (sha(2), True)
+
+
+def test_a_head_that_returns_ends_the_passes_on_the_commit_before(night):
+    for agent, number in ((night.ci, 1), (night.rogue, 2)):
+        report(agent, night.three, number, {"other": "pass"})
+    night.undo()
+    report(night.ci, night.three, 1)
+    assert is_proven(night.three)
+
+    undo_write(night.admin, night.outcome.change_set)
+    assert (head_of(night.three), is_proven(night.three)) == (sha(2), False)
+
+
+def test_a_pass_on_an_undone_commit_does_not_count_when_its_criterion_returns(night):
+    for agent, number in ((night.ci, 1), (night.rogue, 2)):
+        report(agent, night.three, number, {"other": "pass"})
+    report(night.ci, night.three, 2)
+    night.rogue.call("update_task", taskId=night.three, acceptanceCriteriaSections=EASY[1:])
+
+    night.undo()
     assert (head_of(night.three), is_proven(night.three)) == (sha(1), False)

@@ -392,8 +392,10 @@ def test_plain_json_comments_are_their_texts(team):
         ),
         ([{"title": "A", "status": "done", "url": "https://example.com/1"}], "status", ["done"]),
         ([{"title": "A", "description": "D", "author": "Ann"}], "description", ["D"]),
+        ([{"title": "A", "labels": "bug, ui"}], "labels", [["bug", "ui"]]),
+        ([{"title": "A", "comments": ["Soon"]}], "comments__content", ["Soon"]),
     ],
-    ids=["a parent by title", "links by key", "an address", "an author"],
+    ids=["a parent by title", "links by key", "an address", "an author", "labels", "comments"],
 )
 def test_a_list_from_no_known_tool_is_plain_json(team, records, field, expected):
     assert load(team, json.dumps(records)).format.name == "JSON"

@@ -264,6 +264,7 @@ def test_a_refusal_finds_unknown_columns_below_a_heading(team):
         ),
         ("## Criteria\n- It rolls\n\nWhen in doubt, ask.\n- No", ["It rolls"]),
         ("## Criteria\n  - It rolls\n    - Fast\n  - It stops", ["It rolls", "It stops"]),
+        ("## Criteria\nGiven a cart with\n  - a book\nThen I pay", ["Given a cart with"]),
         ("## Criteria\n<!-- One a line -->\n- It rolls", ["It rolls"]),
         ("## Criteria\n\n<!-- Such as:\n- No\n-->\n\n- It rolls", ["It rolls"]),
         ("## Criteria\nTo be decided\n- No", []),
@@ -289,11 +290,13 @@ def test_an_indented_list_gives_a_criterion_for_each_item(team, text):
 def test_only_a_clear_yes_completes_a_task(team):
     finished = ["Yes", "x", "[x]", "✔️", "TRUE", "1", "100%", "Done", "2025-03-04", "4 March 2025"]
     unfinished = ["No", "Not yet", "☐", "[ ]", "❌", "—", "0.0", "30", "1%", "Doing", "Ask Ann"]
+    finished += ["100% complete"]
+    unfinished += ["0% complete", "Done (50%)", "10/40", "⬜️"]
     rows = (f"Is {cell},{cell}" for cell in finished + unfinished)
     plan = load(team, "\n".join(["Title,% Done", *rows]))
 
     assert stored("title", status="done") == [f"Is {cell}" for cell in finished]
-    assert noted(plan, "Not taken as completed") == ['"Ask Ann"']
+    assert noted(plan, "Not taken as completed") == ['"Ask Ann"', '"10/40"']
 
 
 def test_an_empty_box_holds_nothing_back(team):

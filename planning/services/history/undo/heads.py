@@ -42,7 +42,7 @@ def settle_heads(plan: Plan, firsts: dict[str | int, Change]) -> None:
         head_from(task, returning[task.public_id]) for task in tasks if task.public_id in returning
     ]
     date_returning_results(plan, firsts, heads)
-    end_passes_on_dropped_commits(plan)
+    end_passes_off_the_head(plan)
 
 
 def moves_to_reverse(plan: Plan) -> tuple[dict[str, list[str]], dict[str, dict[str, Any]]]:
@@ -61,7 +61,13 @@ def moves_to_reverse(plan: Plan) -> tuple[dict[str, list[str]], dict[str, dict[s
         if not is_move or plan.later.of_subject(task_id, *MOVES_OF_HEAD, after=change):
             continue
 
-        if not sha:
+        # A move and its own undo cancel out.
+        if (
+            not sha
+            and (dropped := commits.short(details[DROPPED_HEAD]["sha"])) in reported[task_id]
+        ):
+            reported[task_id].remove(dropped)
+        elif not sha:
             returning[task_id] = details[DROPPED_HEAD]
         elif task_id in returning and commits.is_same(returning[task_id]["sha"], sha):
             del returning[task_id]
@@ -115,16 +121,22 @@ def date_returning_results(
             draft.set(result, is_on_old_commit=not is_on_head)
 
 
-def end_passes_on_dropped_commits(plan: Plan) -> None:
-    """Others may have run the tests on a commit that is dropped, and their results stay."""
+def end_passes_off_the_head(plan: Plan) -> None:
+    """Others may have run the tests on the commit that the head leaves, and their results stay."""
     draft, dropped = plan.draft, defaultdict(list)
     for commit in plan.dropped_commits:
         dropped[commit.task].append(commit)
+    new_heads = {commit.task: commit.sha for commit in plan.returning_heads}
 
-    references = draft.load(Evidence, "criterion__task", dropped)
-    for task, result in with_tasks(references, draft.load(TaskCheck, "task", dropped)):
-        is_current = draft.exists(result) and not result.is_on_old_commit
-        if is_current and commits.find(dropped[task], result.last_commit):
+    def is_left(task: Task, sha: str) -> bool:
+        if task in new_heads:
+            return not commits.is_same(new_heads[task], sha)
+        return bool(commits.find(dropped.get(task, []), sha))
+
+    draft.load(Evidence, "criterion__task", [*dropped, *new_heads])
+    draft.load(TaskCheck, "task", [*dropped, *new_heads])
+    for task, result in with_tasks(draft.rows(Evidence), draft.rows(TaskCheck)):
+        if result.commit and not result.is_on_old_commit and is_left(task, result.last_commit):
             draft.set(result, is_on_old_commit=True)
             if result.status == EvidenceStatus.PASS:
-                plan.remark(task, "A run no longer proves it, as its commit is undone.")
+                plan.remark(task, "A run no longer proves it, as its commit is not the head.")

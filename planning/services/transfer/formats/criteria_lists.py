@@ -136,10 +136,10 @@ def without_hint(lines: Iterator[str]) -> Iterator[str]:
 
 
 def unindented(lines: Iterable[str]) -> Iterator[str]:
-    """Take the first item's indent off it, and off the lines that follow."""
+    """Take the first criterion's indent off it, and off the lines that follow."""
     indent = None
     for line in lines:
-        if indent is None and ITEM.match(line.lstrip()):
+        if indent is None and any(e.match(line.lstrip()) for e in (ITEM, SCENARIO, FIRST_STEP)):
             indent = line.removesuffix(line.lstrip())
         yield line.removeprefix(indent or "")
 

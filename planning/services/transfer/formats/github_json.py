@@ -43,7 +43,7 @@ LAYOUT = layout_of(
     }
 )
 OWN_KEYS = names_in("number, html_url, stateReason")
-OBJECT_KEYS = names_in("parent, blockedBy, blocking, assignees, author")
+OBJECT_KEYS = names_in("parent, blockedBy, blocking, assignees, author, comments")
 ISSUE_URL = re.compile(
     r"https?://[^/]+/(?:(?:api/v3/)?repos/)?(?P<repository>[^/]+/[^/]+)"
     r"/(?P<kind>issues|pull)/(?P<number>\d+)"

@@ -75,7 +75,8 @@ class JsonFile:
             texts = record.cells(key, inner)
             cells.setdefault(column.field, []).extend((column, text) for text in texts)
 
-            if record.has_textless(key, inner):
+            is_unwanted = column.is_chosen and column.field == Field.IGNORE
+            if not is_unwanted and record.has_textless(key, inner):
                 self.notes.add("Objects left out, as no text was found in them", quoted(key))
         return Row(record.place, cells, self.notes)
 

@@ -11,10 +11,13 @@ NO = names_in(
     "no, n, false, not yet, none, null, n/a, unchecked, non, faux, falso, nein, falsch, nej, nee"
 )
 YES = names_in("yes, y, true, x, v, ok, checked, oui, vrai, sí, sim, verdadero, ja, wahr")
-BLANK = re.compile(r"[\s\-\u2013—☐⬜\[\]]*|0(?:[.,]0+)? ?%?")
+BLANK = re.compile(r"[\s\-\u2013—☐⬜\ufe0f\[\]]*|0(?:[.,]0+)? ?%?")
 TICKS, CROSSES = set("✅✓✔☑☒"), set("❌✗✘")
-AMOUNT = re.compile(r"\d{1,3}(?:[.,]\d+)? ?%?")
-WHOLE_AMOUNT = re.compile(r"1(?:[.,]0+)?|100(?:[.,]0+)? ?%?")
+PERCENTAGE = re.compile(r"(?<![\d.,])(\d{1,3})(?:[.,]\d++)? ?%")
+NUMBER = re.compile(r"\d{1,3}(?:[.,]\d+)?")
+WHOLE = re.compile(r"(?:1|100)(?:[.,]0+)?")
+# This is a count, such as 10 of 40, or a date without its year.
+FRACTION = re.compile(r"\d{1,3} ?/ ?\d{1,3}")
 
 
 def is_marked(cell: str) -> bool:
@@ -26,8 +29,12 @@ def says_finished(cell: str) -> bool | None:
     """Return None for a text that is neither a yes nor a no."""
     if not is_marked(cell) or cell[0] in CROSSES:
         return False
-    if AMOUNT.fullmatch(cell):
-        return bool(WHOLE_AMOUNT.fullmatch(cell))
+    if percentage := PERCENTAGE.search(cell):
+        return percentage[1] == "100"
+    if NUMBER.fullmatch(cell):
+        return bool(WHOLE.fullmatch(cell))
+    if FRACTION.fullmatch(cell):
+        return None
     if status := STATUSES.nearest(cell):
         return status == Status.DONE
 

@@ -113,11 +113,14 @@ def read_json(text: str, columns: Columns, notes: Notes) -> tuple[Format, Iterat
 
 
 def suits(records: list[Record], layout: Layout, object_keys: tuple[str, ...]) -> bool:
-    """True if a tool's reader would keep every known field, and find objects where it must."""
+    """True if a tool's reader would keep every known field, and find the types that it must."""
     names = {name for record in records for name in record.names}
     usual = {name for each in plain_csv.LAYOUT.values() for name in each}
     dropped = (names & usual).difference(*layout.values())
-    return not (dropped or any(record.has_plain_values(object_keys) for record in records))
+    return not dropped and not any(
+        record.has_plain_values(object_keys) or isinstance(record.value("labels"), str)
+        for record in records
+    )
 
 
 def read_table(text: str, columns: Columns, notes: Notes) -> tuple[Format, Iterator[IncomingTask]]:
