@@ -11,6 +11,7 @@ from accounts.errors import Invalid
 from accounts.scopes import Scope
 from planning.models import (
     Initiative,
+    RequirementRole,
     Section,
     SectionKind,
     Task,
@@ -223,7 +224,12 @@ def edit_section(
         objection = why_not_minor(section.content, content) if is_checked else ""
         if is_checked and section.initiative.project.requires_verified:
             objection = "in this project only a person calls an edit minor"
-        return PreparedEdit(section, Content.of(content), plan_edit(section, content), objection)
+
+        plan = plan_edit(section, content)
+        # The tasks that pin the section would build it at once.
+        if minor and not objection and adds_requirement(plan, section):
+            objection = "it adds a requirement"
+        return PreparedEdit(section, Content.of(content), plan, objection)
 
     def is_current(prepared: PreparedEdit) -> bool:
         earlier, prepared.section = prepared.section, find_section()
@@ -246,6 +252,17 @@ def plan_edit(section: Section, content: str) -> RequirementPlan:
     if section.kind == SectionKind.PRD:
         return plan_requirements(section.initiative, [NewText(section, content)])
     return plan_requirements(None, [])
+
+
+def adds_requirement(plan: RequirementPlan, section: Section) -> bool:
+    arriving = (
+        each.requirement or each.new_row
+        for own in plan.placed
+        for each in own
+        if not (each.old_wording and each.requirement and each.requirement.section_id == section.pk)
+    )
+    is_added = any(each.role == RequirementRole.REQUIRED for each in arriving)
+    return is_added and drift.has_had_text(section)
 
 
 def tasks_that_would_drift(actor: Actor, section: Section, content: str) -> list[Task]:

@@ -33,7 +33,7 @@ from planning.services.tasks import links, subtasks
 from planning.services.tasks.access import access_task
 from planning.services.tasks.labels import clean_labels
 from planning.services.tracing import pins, requirement_pins
-from planning.services.tracing.criteria import CriterionInput, replace_criteria
+from planning.services.tracing.criteria import CriterionInput, check_may_alter, replace_criteria
 from planning.services.tracing.derived_criteria import derive_criteria, parse_ahead
 from planning.services.work import holders, leases, parents, workflow
 from planning.services.work.resuming import resume
@@ -182,6 +182,8 @@ def update_task(
         fields = resolve(actor, task.project, edits)
         if (parent := fields.get("parent")) and parent.pk != task.parent_id:
             subtasks.check_parent(task, parent)
+        if task.parent_id and "parent" in fields and (not parent or parent.pk != task.parent_id):
+            check_may_alter(actor, task, "changes the parent of")
 
         change = journal.record(task, ChangeKind.UPDATED)
         values = change.assign(task, **fields)
@@ -312,6 +314,7 @@ def delete_task(actor: Actor, *, task_id: str) -> Task:
 
     with writing(actor) as journal:
         task = access_task(actor, task_id)
+        check_may_alter(actor, task, "deletes")
 
         if claim := leases.expire_or_get_claim(journal, task):
             holders.check_holder(actor, task, claim)

@@ -20,7 +20,6 @@ from planning.models import (
     RequirementPin,
     ShownDiff,
     Task,
-    not_deleted,
 )
 from planning.refusals import Code
 from planning.services.history.journal import writing
@@ -125,7 +124,8 @@ def acknowledge(
         )
         change.update(stale, status=CriterionStatus.READY_TO_TEST)
 
-        if not spared and task.subtasks.filter(not_deleted()).exists():
+        # Even if it has no subtasks now, since one may be moved or restored to it.
+        if not spared:
             outdate_proof_of_subtasks(change, pins, of_requirements)
         pin_current_revisions(change, pins)
         reworded = [pin for pin in of_requirements if pin.is_drifted]

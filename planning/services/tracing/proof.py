@@ -26,6 +26,12 @@ def proven_at(task: Task, criterion: Criterion) -> datetime | None:
     return max((each.ran_at for each in passes(admitted(task, criterion))), default=None)
 
 
+def last_passed_at(task: Task, criterion: Criterion) -> datetime | None:
+    """Return the time of the last pass, even if a failure has replaced it."""
+    passed = (each for each in admitted(task, criterion) if each.status == EvidenceStatus.PASS)
+    return max((each.ran_at for each in passed), default=None)
+
+
 def is_stale(task: Task, criterion: Criterion) -> bool:
     """Tell whether a criterion's spec or its own wording has changed since it passed."""
     if criterion.status != CriterionStatus.PASSED:

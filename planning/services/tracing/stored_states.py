@@ -33,7 +33,7 @@ from planning.richtext.meaning import COMPARISON
 from planning.services.tracing.coverage import RequirementState, covered
 
 # Raise the number when the same rows would give another state. All are then worked out again.
-RULES = f"1/{COMPARISON}"
+RULES = f"2/{COMPARISON}"
 # These bound the job's memory, the time that it holds a mark, and the length of one turn.
 STATES_AT_ONCE = 100
 SECONDS_IN_TURN = 2

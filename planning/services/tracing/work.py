@@ -53,7 +53,10 @@ def work_on(task: Task, *, is_parent: bool) -> Work:
     regressions = {each: proof.regressions(each) for each in unproven}
     # The run that ended a proof has failed its task's check too, if it named the task.
     is_held = bool(of_checks) and not any(regressions.values())
-    times = (proof.proven_at(task, each) for each in criteria)
+    times = (
+        proof.last_passed_at(task, each) if regressions.get(each) else proof.proven_at(task, each)
+        for each in criteria
+    )
 
     return Work(
         task,

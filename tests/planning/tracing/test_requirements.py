@@ -164,6 +164,14 @@ def test_an_agents_minor_edit_is_checked_and_the_first_text_stays_good(agent, sp
     assert not Task.objects.filter(is_drifted=True).exists()
 
 
+def test_an_edit_that_adds_a_requirement_is_not_minor(agent, spec):
+    whole = agent.new_task(specSectionIds=[spec.section])
+    answer = spec.edit(RULES[-1], f"{RULES[-1]}\n- Guests get receipts", minor=True)
+
+    assert "not count as minor, because it adds a requirement" in answer
+    assert Task.objects.get(key=whole).is_drifted
+
+
 @pytest.mark.parametrize("is_cut_first", [True, False])
 def test_moving_to_another_section_in_two_edits(spec, is_cut_first):
     steps = [lambda: spec.write(listed(RULES[:3])), lambda: spec.add(listed(RULES[3:], first=9))]

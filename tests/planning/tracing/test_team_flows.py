@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from accounts.scopes import Scope
-from planning.models import Task
+from planning.models import Breakage, Task
 from planning.services.tasks import tasks
 from tests.planning.tracing.reporting import Shop
 
@@ -195,15 +195,24 @@ def parent_of(shop, subtask):
     return parent
 
 
-def test_a_parent_s_acknowledgement_needs_its_subtasks_to_pass_again(shop):
+@pytest.fixture
+def parent(shop):
+    """A task that has built MC-R2 through its subtask MC-001."""
     parent = parent_of(shop, "MC-001")
     shop.report({ONE: "pass"})
     shop.finish()
     shop.finish(parent)
     assert shop.states() == ["built", "built"]
+    return parent
 
+
+@pytest.mark.parametrize("is_away", [False, True])
+def test_a_parent_s_acknowledgement_needs_its_subtasks_to_pass_again(shop, parent, is_away):
     shop.change_spec("the tax", "the total")
+    if is_away:
+        tasks.update_task(shop.team.as_owner, task_id="MC-001", parent_id=None)
     shop.acknowledge(parent)
+    tasks.update_task(shop.team.as_owner, task_id="MC-001", parent_id=parent)
     shop.finish(parent)
     assert shop.states() == ["built", "unproven"]
 
@@ -215,3 +224,20 @@ def test_a_new_parent_builds_nothing_by_adopting_proven_work(built):
     built.later()
     built.finish(parent_of(built, "MC-001"))
     assert built.states() == ["built", "unproven"]
+
+
+def test_what_a_subtask_breaks_gets_a_bug_and_its_worker_cannot_take_it_away(shop, parent):
+    on_main(shop, {ONE: "pass"}, "m0")
+    on_main(shop, {ONE: "fail"}, "m1")
+    assert sorted(Breakage.objects.values_list("requirement__key", flat=True)) == ["MC-R1", "MC-R2"]
+
+    assert "only a person" in shop.worker.refused("update_task", taskId="MC-001", parentId="null")
+    assert "only a person" in shop.worker.refused("delete_task", taskId="MC-001")
+
+
+def test_a_requirement_that_was_pinned_after_the_proof_does_not_break_with_it(built):
+    built.later()
+    built.worker.call("update_task", taskId="MC-001", requirementIds=["MC-R1", "MC-R2"])
+    on_main(built, {ONE: "fail"}, "m1")
+
+    assert list(Breakage.objects.values_list("requirement__key", flat=True)) == ["MC-R1"]

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Container, Iterator
 from dataclasses import dataclass, field, replace
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from accounts.actor import Actor
 from accounts.errors import some_of
@@ -30,13 +30,14 @@ from planning.models import (
 )
 from planning.models.tasks import DELIVERED
 from planning.services.history.journal import Journal, writing
-from planning.services.history.recording import Recorder
+from planning.services.history.recording import Recorder, batches_of_pks
 from planning.services.tasks import tasks
 from planning.services.tasks.access import access_task
 from planning.services.tracing import checks, commits, criteria, evidence, proof, results
 from planning.services.tracing.coverage import RequirementCoverage, RequirementState, covered
 from planning.services.tracing.reports.naming import SET_UP
 from planning.services.tracing.reports.runs import Run
+from planning.services.tracing.stored_states import pinned_by
 from planning.services.work import delivering, workflow
 from planning.services.work.resuming import resuming
 
@@ -86,9 +87,9 @@ class FollowUp:
         pks |= set(self.unmended.values_list("requirement", flat=True))
 
         rows = Requirement.objects.filter(project=self.run.project)
-        for batch in batches_of(regressed):
-            for pinned in (Q(pins__task__in=batch), Q(section__pins__task__in=batch)):
-                pks |= set(rows.filter(pinned).values_list("pk", flat=True))
+        for batch in batches_of_pks(regressed):
+            for pinned in pinned_by(Task.objects.filter(pk__in=batch)):
+                pks |= set(rows.filter(pk__in=pinned).values_list("pk", flat=True))
         return pks
 
     def coverage_of(self, pks: Collection[int]) -> list[RequirementCoverage]:
