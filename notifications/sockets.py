@@ -4,6 +4,7 @@ import asyncio
 import io
 import logging
 import time
+from contextlib import suppress
 from typing import Any
 
 from channels.generic.websocket import AsyncWebsocketConsumer
@@ -29,6 +30,8 @@ request_logger = logging.getLogger("driftline.requests")
 CREDENTIAL_ENDED = 4401
 SERVER_FAULT = 1011
 RETRY_SECONDS = 1
+# These writes may wait for SQLite's lock, and so must not take the threads of reads.
+LANE = "sockets"
 BAD_MESSAGE = {"error": 'The only message to send is {"ack": "<the id of an event>"}.'}
 
 
@@ -117,10 +120,10 @@ class EventSocket(AsyncWebsocketConsumer):  # type: ignore[misc]
             return
 
         try:
-            await run_with_database(inbox.acknowledge, self.actor, [event_id])
+            await run_with_database(inbox.acknowledge, self.actor, [event_id], lane=LANE)
         except NotAllowed as refusal:
             await self.send(dump_json({"error": str(refusal)}))
-        except DatabaseError as error:
+        except (DatabaseError, Busy) as error:
             logger.warning("An acknowledgement was lost, so its event will repeat: %s", error)
 
     async def disconnect(self, code: int) -> None:
@@ -134,4 +137,6 @@ class EventSocket(AsyncWebsocketConsumer):  # type: ignore[misc]
         await asyncio.gather(self.sender_task, return_exceptions=True)
 
         if not hub.has_socket(self.topic):
-            await run_with_database(webhooks.mark_offline, self.actor.member.pk)
+            # The mark runs out by itself too.
+            with suppress(DatabaseError, Busy):
+                await run_with_database(webhooks.mark_offline, self.actor.member.pk, lane=LANE)

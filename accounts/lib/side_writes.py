@@ -4,6 +4,7 @@ A read must still be answered when the disk is full, or while another write hold
 """
 
 import logging
+import threading
 from collections.abc import Callable
 
 from django.db import DatabaseError, OperationalError, transaction
@@ -15,11 +16,15 @@ logger = logging.getLogger(__name__)
 
 LOCK_WAIT_MS = 100
 
+# Few threads are kept for reads, so only one of them may wait for the lock.
+right_to_wait = threading.Lock()
+
 
 def write_on_the_side(what: str, write: Callable[[], object], *, waits: bool = False) -> None:
-    """Make the write if the database can take it. With `waits`, wait for the lock as usual."""
+    """Make the write if the database can take it. With `waits`, try to wait for the lock."""
+    may_wait = waits and right_to_wait.acquire(blocking=False)
     try:
-        if waits:
+        if may_wait:
             with transaction.atomic():
                 write()
         else:
@@ -27,6 +32,9 @@ def write_on_the_side(what: str, write: Callable[[], object], *, waits: bool = F
     except DatabaseError as error:
         free_cursor_of(error)
         logger.warning("Could not store %s: %s", what, error)
+    finally:
+        if may_wait:
+            right_to_wait.release()
 
 
 def write_unless_busy(write: Callable[[], object]) -> None:

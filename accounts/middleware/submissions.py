@@ -138,7 +138,7 @@ def answer_repeat(
         return None
 
     answer = submissions.answer_of(submission, form)
-    if answer is None:
+    if answer is None or not may_still_read(answer):
         return sent_already(request, "It went through then, and nothing more was done now.")
 
     # The cookies may hold a session, which belongs to one browser.
@@ -147,6 +147,12 @@ def answer_repeat(
     return HttpResponse(
         b64decode(answer["content"]), status=answer["status"], headers=answer["headers"]
     )
+
+
+def may_still_read(answer: dict[str, Any]) -> bool:
+    """A page may show anything that its reader could read, so the loss of any right counts."""
+    rights = answer.get("rights")
+    return not rights or submissions.rights_of(answer["reader"]).issuperset(rights)
 
 
 def sent_already(request: HttpRequest, outcome: str) -> HttpResponse:
@@ -164,11 +170,15 @@ def finish(
         submissions.release(submission)
         return
 
-    answer = {
+    answer: dict[str, Any] = {
         "status": response.status_code,
         "headers": dict(response.headers),
         "cookies": [cookie.OutputString() for cookie in response.cookies.values()],
         "content": b64encode(response.content).decode(),
     }
+    if response.content:
+        reader = request.user.pk
+        answer |= {"reader": reader, "rights": sorted(submissions.rights_of(reader))}
+
     after = Sender(request.META.get("CSRF_COOKIE", ""), request.user.pk)
     submissions.keep_answer(submission, form, answer, after=after)

@@ -16,11 +16,15 @@ from django.conf import settings
 from django.utils import timezone
 
 from accounts.lib.secrets import derive_secret, digest_of
-from accounts.models import Submission
+from accounts.models import Member, Submission
+from accounts.visibility import visible_project_ids
 
 ANSWER_LIFETIME = timedelta(hours=1)
 # A submission with no answer after this long has probably lost its process.
 LONGEST_WORK = timedelta(minutes=2)
+
+# Records that could not be deleted for want of SQLite's lock. Only one process serves SQLite.
+unreleased: set[int] = set()
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,10 @@ class SentForm:
 
 def claim(form: SentForm) -> tuple[Submission, bool]:
     """Return the form's record, and True if this call made it. Of twins, exactly one does."""
+    if pks := unreleased.copy():
+        Submission.objects.filter(pk__in=pks).delete()
+        unreleased.difference_update(pks)
+
     return Submission.objects.get_or_create(
         token_digest=form.digest(),
         request_digest=form.digest(form.content),
@@ -61,7 +69,10 @@ def claim(form: SentForm) -> tuple[Submission, bool]:
 
 
 def release(submission: Submission) -> None:
+    """Let the form be sent again."""
+    unreleased.add(pk := submission.pk)
     submission.delete()
+    unreleased.discard(pk)
 
 
 def keep_answer(submission: Submission, form: SentForm, answer: Any, *, after: Sender) -> None:
@@ -87,6 +98,17 @@ def is_from_same_browser(submission: Submission, form: SentForm) -> bool:
 
 def is_from_same_person(submission: Submission, form: SentForm) -> bool:
     return submission.user_id is not None and submission.user_id == form.sender.user_id
+
+
+def rights_of(user_id: int | None) -> set[str]:
+    """Name all that decides what a person may read."""
+    rights = set()
+    members = Member.objects.filter(user=user_id, is_active=True) if user_id else []
+
+    for member in members:
+        rights |= {f"member {member.pk}", *([f"admin {member.pk}"] if member.is_admin else [])}
+        rights |= {f"project {pk}" for pk in visible_project_ids(member)}
+    return rights
 
 
 def is_overdue(submission: Submission) -> bool:

@@ -43,6 +43,7 @@ class Route(Endpoint):
     shows: Callable[[Any], Any]
     status: int
     has_secret: bool
+    has_many_writes: bool
     tag: str = ""
 
     @property
@@ -59,9 +60,10 @@ class Route(Endpoint):
 
     @property
     def takes_idempotency_key(self) -> bool:
-        # A keyed call holds the lock from its first write to its end, which an upload must not.
+        # A keyed call holds the lock from its first write to its end, which long work must not.
         # Its answer is stored, which a secret must not be.
-        return self.method == "POST" and not (self.is_upload or self.has_secret)
+        is_long = self.is_upload or self.has_many_writes
+        return self.method == "POST" and not (is_long or self.has_secret)
 
     def own_fields(self) -> dict[str, AnyField]:
         cursor = fields.Reference(required=False, help_text="The nextCursor of the page before")
@@ -109,6 +111,7 @@ def route(
     lists: Callable[[Result], Listing] | None = None,
     status: int = 200,
     has_secret: bool = False,
+    has_many_writes: bool = False,
     name: str = "",
     without: tuple[str, ...] = (),
     fixed: Mapping[str, Any] | None = None,
@@ -132,6 +135,7 @@ def route(
         is_paged=lists is not None,
         status=status if shape else 204,
         has_secret=has_secret,
+        has_many_writes=has_many_writes,
         without=without,
         fixed=fixed or {},
         misplaced=misplaced or {},

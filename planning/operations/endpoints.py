@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 from accounts.actor import Actor
 from accounts.lib.serializers import AnyField, Arguments
+from accounts.lib.turns import busy_on_timeout
 from planning.operations.base import Misplaced, Operation, Provisional, Result
 from planning.operations.cursors import Cursor
 from planning.services.history import receipts
@@ -76,7 +77,8 @@ class Endpoint(ABC):
         given = {**cursor.arguments, **self.fixed}
 
         def run() -> Any:
-            return self.operation.run(actor, given, cursor)
+            with busy_on_timeout():
+                return self.operation.run(actor, given, cursor)
 
         def outcome_of(result: Any) -> Outcome:
             wait = result.wait if isinstance(result, Provisional) else None

@@ -10,9 +10,10 @@ from django.contrib.sessions.models import Session
 from django.core.files.base import ContentFile
 from django.test import Client
 
+from accounts.errors import Busy
 from accounts.middleware import stamps
 from accounts.middleware import submissions as middleware
-from accounts.models import ApiKey, Organization, Submission
+from accounts.models import ApiKey, Member, Organization, Role, Submission
 from accounts.services import links
 from accounts.tasks import tidy
 from planning.models import Media
@@ -87,6 +88,30 @@ def test_an_old_answer_is_dropped_and_the_form_still_does_not_act(clock, owner, 
     clock.shift(timedelta(days=30))
     tidy()
     assert not Submission.objects.exists()
+
+
+def test_a_reload_shows_no_key_to_someone_who_is_no_longer_an_admin(team):
+    admin = team.add_person("Admin", Role.ADMIN)
+    browser = signed_in(admin)
+    new_key = form_on(browser, f"/settings/agents/{team.agent.id}?org={team.id}", "New key")
+    assert key_on(new_key.send(browser)) == key_on(new_key.send(browser)) is not None
+
+    Member.objects.filter(pk=admin.pk).update(role=Role.MEMBER)
+    reloaded = new_key.send(browser)
+    assert (reloaded.status_code, key_on(reloaded), ApiKey.objects.count()) == (409, None, 2)
+
+
+def test_a_refused_form_may_be_sent_again_though_its_record_was_locked(team, owner, monkeypatch):
+    def locked(submission):
+        raise Busy
+
+    invite = form_on(owner, "/settings/members", "Invite")
+    with monkeypatch.context() as patch:
+        patch.setattr(Submission, "delete", locked)
+        assert invite.send(owner, email="nobody").status_code == 400
+
+    monkeypatch.setattr(middleware, "WAIT_SECONDS", 0)
+    assert invite.send(owner, email="nobody").status_code == 400
 
 
 def test_a_repeat_never_takes_over_from_a_request_with_no_answer(

@@ -116,6 +116,6 @@ def test_a_later_sync_does_no_slow_work_under_the_lock(agent, slow_calls):
         repo.write("specs/001-a/spec.md", f"# A\n## Rules\n- FR-001: {minutes} min\n- FR-002: Tax")
         repo.write("specs/001-a/tasks.md", f"- [ ] T001 End a link in {minutes} minutes ({label})")
         forget_what_was_parsed()
-        assert repo.sync()["changed"]
+        assert repo.sync(headers={"Idempotency-Key": label})["changed"]
 
     assert not slow_calls, "\n".join(sorted(slow_calls))

@@ -14,5 +14,6 @@ ROUTES = tagged(
         "Bring in a repository's specs and task lists",
         "Send the files whose digests differ from the state's. It needs the scopes to view and "
         "edit both initiatives and tasks.",
+        has_many_writes=True,
     ),
 )

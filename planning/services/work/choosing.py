@@ -16,6 +16,7 @@ from notifications.lines import Line, Prospects
 from planning.models import Project, Status, Task
 from planning.services.tasks.selections import Selection, selected_tasks
 from planning.services.work import readiness
+from planning.services.work.leases import claims_overdue_at
 
 
 @dataclass(frozen=True)
@@ -62,14 +63,16 @@ def line_for(organization_pk: int, selection: Selection) -> Line:
 
 def prospects_in(organization_pk: int, selection: Selection) -> Prospects:
     now = timezone.now()
-    if unassigned_ready(now, **selection):
+    # Without Celery, only a claim ends the leases that have run out.
+    projects = selection["project_id__in"]
+    if unassigned_ready(now, **selection) or claims_overdue_at(now, task__project_id__in=projects):
         return Prospects(is_for_anyone=True)
 
     # A paused agent's call is to be refused, even if it has missed the pause's own wake-up.
     to_wake = assignees_of_ready(now, **selection) + paused_members(organization_pk, now)
     return Prospects(
         member_pks=frozenset(pk for (pk,) in to_wake),
-        look_again_at=readiness.next_end_of_deferral(now, selection["project_id__in"]),
+        look_again_at=readiness.next_end_of_deferral(now, projects),
     )
 
 

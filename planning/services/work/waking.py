@@ -8,10 +8,12 @@ from planning.models import ChangeKind, Project, Status, Task
 from planning.models.tasks import DELIVERED
 from planning.services.history.recording import Recorder
 
+OF_QUESTIONS = (ChangeKind.ASKED, ChangeKind.ANSWERED, ChangeKind.DISMISSED)
+
 
 def wake_claims_for(organization_pk: int, changes: list[Recorder]) -> None:
     # A change to a project may alter who sees it, and so in which line each caller stands.
-    if any(isinstance(each.subject, Project) for each in changes):
+    if any(isinstance(each.subject, Project) and each.kind not in OF_QUESTIONS for each in changes):
         wake_claims(organization_pk, everyone=True)
     elif any(map(may_make_ready, changes)):
         wake_claims(organization_pk)

@@ -1,8 +1,9 @@
 """Who waits for whom, and what a writer is told if that takes too long."""
 
+import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import pytest
 from django.db import connection
@@ -16,6 +17,7 @@ from planning.services.history.journal import open_journal, writing
 from planning.services.history.locking import within_one_project
 from planning.services.tasks import tasks
 from tests.cast import signed_in
+from tests.support.events import open_socket
 from tests.support.forms import form_on
 from tests.support.mcp import keys_in
 from tests.support.needs import on_postgresql
@@ -86,6 +88,20 @@ def test_a_form_that_gets_no_turn_is_told_to_try_again(committed_team, settings)
     assert invite.send(owner, email="new@example.com").status_code == 302
 
 
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="only SQLite makes a poll wait")
+def test_a_poll_that_gets_no_turn_is_told_to_try_again(committed_team):
+    agent = committed_team.agent
+    agent.events()
+    tasks.create_task(committed_team.as_owner, title="News", project_slug="mission-control")
+
+    with (
+        unfinished_write(committed_team.as_owner, "mission-control"),
+        sqlite_pragma("busy_timeout", 100),
+    ):
+        assert "Try again" in agent.refused("get_pending_notifications", agentId="me")
+    assert agent.events()
+
+
 def test_an_undo_that_gets_no_turn_is_told_to_try_again(committed_team, settings):
     settings.WRITE_WAIT_SECONDS = 1
     committed_team.agent.new_task()
@@ -148,6 +164,31 @@ def test_waiting_writers_leave_threads_to_reads_and_health_checks(installation):
 
     assert " lock_wait_ms=" in installation.logs
     assert " lock_ms=" in installation.logs
+
+
+def test_acknowledgements_and_directives_leave_threads_to_health_checks(embedded):
+    made = embedded.json("bootstrap", "--email", "admin@example.com")
+    embedded.serve(WEB_THREADS="4", WRITE_WAIT_SECONDS="100")
+    agent = embedded.caller(made["apiKey"])
+    section = agent.create("create_prd_section", initiativeId=agent.new_initiative(), content="A")
+    drifted = [agent.new_task(specSectionIds=[section]) for _ in range(5)]
+    agent.call("edit_spec", sectionId=section, oldText="A", newText="B")
+
+    with ExitStack() as stack, ThreadPoolExecutor(len(drifted)) as pool:
+        agent.events()
+        sockets = [stack.enter_context(open_socket(embedded.url, agent.key)) for _ in range(5)]
+        script = HOLD_THE_LOCK.format(organization=made["organizationId"])
+        holder = embedded.start("shell", "-v0", "-c", script)
+        wait_until(lambda: "held" in holder.output, "the lock")
+
+        try:
+            for socket in sockets:
+                socket.send(json.dumps({"ack": "a" * 24}))
+            reads = [pool.submit(agent.call, "get_task_directive", taskId=key) for key in drifted]
+            wait_until(lambda: sum(not each.done() for each in reads) <= 1, "the directives")
+            assert agent.client.get("/healthz", timeout=30).status_code == 200
+        finally:
+            holder.kill()
 
 
 def test_a_keyed_claim_writes_its_directive_outside_the_lock(agent, monkeypatch, clock):

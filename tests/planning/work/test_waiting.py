@@ -1,11 +1,14 @@
 """Who is woken when a task becomes ready."""
 
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 
 from accounts.actor import Actor, Credential, Door
 from accounts.models import Member
 from notifications import wakeups
 from notifications.hub import Hub
+from planning.services.work import waking
+from planning.services.work.choosing import prospects_in
 from tests.support.events import held_calls
 
 
@@ -63,3 +66,22 @@ def test_each_task_reaches_a_waiter_who_may_take_it(server, live):
         assert not for_ui[0].done()
         labelled = planner.new_task(status="todo", labels=["ui"])
         assert text_of(for_ui[0]).startswith(f"{labelled} claimed")
+
+
+def test_a_lease_that_has_run_out_is_worth_waking_a_waiter(team, clock):
+    team.agent.call("claim_task", taskId=team.agent.new_task(), leaseSeconds=60)
+    selection = {"project_id__in": [team.project.pk]}
+    assert not prospects_in(team.organization.pk, selection).is_for_anyone
+
+    clock.shift(timedelta(minutes=2))
+    assert prospects_in(team.organization.pk, selection).is_for_anyone
+
+
+def test_a_question_about_a_project_wakes_nobody(agent, monkeypatch):
+    wakings = []
+    monkeypatch.setattr(waking, "wake_claims", lambda *_, **how: wakings.append(how))
+
+    agent.call("ask_human", projectSlug="mission-control", question="May I?")
+    assert wakings == []
+    agent.new_task(status="todo")
+    assert wakings == [{}]
