@@ -35,6 +35,9 @@ class OperatorCommand(BaseCommand):
 
         if not self.migrates:
             raise CommandError("The database is not set up. Run serve, bootstrap or migrate first.")
+
+        # Not on stdout, which may be JSON, and not in the colour of an error.
+        self.stderr.write("Bringing the database up to date. This can take a while.", str)
         call_command("migrate", verbosity=0, skip_checks=True)
 
 

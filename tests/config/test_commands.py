@@ -13,6 +13,7 @@ def test_first_start_prints_a_key_and_work_survives_a_restart(embedded):
     server = embedded.serve()
     key = re.search(r'/mcp --header "x-api-key: (drift_\w+)"', server.output)[1]
     assert f"{embedded.url}/mcp" in server.output
+    assert server.output.startswith("Bringing the database up to date.")
 
     agent = embedded.caller(key)
     task = agent.new_task("Survive", status="todo", initiativeId=agent.new_initiative())
@@ -25,6 +26,7 @@ def test_first_start_prints_a_key_and_work_survives_a_restart(embedded):
 
     assert keys_in(embedded.caller(key).call("search_tasks", query="surv", status="done")) == [task]
     assert "drift_" not in restarted.output
+    assert "Bringing" not in restarted.output
     assert "signin_link admin@example.com" in restarted.output
     assert "bootstrap --email admin@example.com" in restarted.output
     assert stat.S_IMODE((embedded.folder / "data/secret-key").stat().st_mode) == 0o600
