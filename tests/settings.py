@@ -28,3 +28,5 @@ WHITENOISE_AUTOREFRESH = True
 if not DATABASE_URL:
     # A file, as in production: a database in memory locks differently under threads.
     DATABASES["default"]["TEST"] = {"NAME": DATA_DIR / "test.sqlite3"}
+    # A server keeps few statements to save memory, and a test process makes thousands.
+    DATABASES["default"]["OPTIONS"]["cached_statements"] = 2_000

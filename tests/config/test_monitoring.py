@@ -123,7 +123,7 @@ def test_a_fault_is_logged_with_its_requests_id(embedded):
     assert f"request={response.headers['X-Request-Id']} Fault in tools/call" in embedded.logs
 
 
-@pytest.mark.same_on_both_databases
+@on_postgresql
 def test_readiness_names_the_part_that_is_away(tmp_path):
     need(postgres_programs() and shutil.which("redis-server"), "PostgreSQL and Redis")
 

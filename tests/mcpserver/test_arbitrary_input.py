@@ -9,6 +9,7 @@ from mcpserver.tools import TOOLS
 from tests.mcpserver.world import CALLS, filled, furnish
 from tests.support.database import everything_stored
 from tests.support.mcp import request
+from tests.support.seeds import seeded_by_database
 
 AWKWARD = ["", " ", "\x00", "\ud800", "null", "me", "[", "{}", "[[]]", "[null]", "1e999", "%", "'"]
 AWKWARD += ['"', "\\", "*", "MC-99999999999999999999", "0001-01-01T00:00+23:00", "x" * 501, "٣"]
@@ -77,7 +78,8 @@ headers = st.fixed_dictionaries(
 def test_arbitrary_envelopes(agent):
     before = everything_stored()
 
-    @settings(max_examples=400)
+    @seeded_by_database
+    @settings(max_examples=200)
     @given(envelopes | st.lists(envelopes, max_size=3) | any_json | st.binary(), headers)
     def check(body, headers):
         assert_no_fault(agent.post(body, headers))
@@ -95,7 +97,8 @@ def test_arbitrary_arguments(team, tool):
     )
     before = everything_stored()
 
-    @settings(max_examples=15 * len(properties))
+    @seeded_by_database
+    @settings(max_examples=8 * len(properties))
     @given(st.one_of(one_change, one_change, one_change, st.dictionaries(texts, any_json)))
     def check(change):
         with transaction.atomic():

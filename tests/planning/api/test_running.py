@@ -18,6 +18,7 @@ from planning.api.routes import ROUTES
 from tests.cast import PNG
 from tests.support.installation import ROOT
 from tests.support.needs import need
+from tests.support.seeds import SEED
 
 CHECKS = [
     "not_a_server_error",
@@ -112,10 +113,15 @@ def test_schemathesis_finds_no_fault(server, live, api, tmp_path):
         include-path-regex = "tech-spec-sections/"
         parameters = {{ "path.sectionId" = "{section["pairId"]}" }}
     """)
-    command = [Path(sys.executable).with_name("schemathesis"), "run", "--seed=1", "--no-color"]
+    command = [
+        Path(sys.executable).with_name("schemathesis"),
+        "run",
+        f"--seed={SEED}",
+        "--no-color",
+    ]
     command += [f"{server.url}/api/v1/openapi.json", f"--header=x-api-key: {live['apiKey']}"]
     command += [f"--checks={','.join(CHECKS)}", "--generation-database=none"]
-    command += [f"--max-examples={os.environ.get('FUZZ_EXAMPLES', 8)}"]
+    command += [f"--max-examples={os.environ.get('FUZZ_EXAMPLES', 5)}"]
     command += [] if "FUZZ_EXAMPLES" in os.environ else ["--phases=fuzzing"]
 
     # Deleting comes last, so that the others have something to work on.

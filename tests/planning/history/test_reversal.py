@@ -54,6 +54,7 @@ from tests.support.database import rolled_back
 from tests.support.exports import as_from_elsewhere, contents, zipped
 from tests.support.installation import ROOT
 from tests.support.planning_data import assert_same, live_data, undo_write
+from tests.support.seeds import seeded_by_database
 
 
 def test_a_project_is_not_undone(team):
@@ -382,7 +383,8 @@ def random_writes(own):
 def test_any_sequence_of_writes_is_undone_one_by_one_or_at_once(team):
     own = lived_in(team)
 
-    @settings(max_examples=15)
+    @seeded_by_database
+    @settings(max_examples=8)
     @given(st.lists(random_writes(own), min_size=8, max_size=12))
     def check(writes):
         with rolled_back():

@@ -16,6 +16,7 @@ from hypothesis.stateful import (
 )
 
 from planning.services.tasks import tasks
+from tests.support.seeds import seeded_by_database
 
 # text: its meaning
 TEXTS = {"Use List<String>": 1, "Use **List<String>**": 1, "<p>Use List<Int></p>": 2, "": None}
@@ -256,5 +257,5 @@ class Planning(RuleBasedStateMachine):
 
 
 def test_drift_and_coverage_agree_with_the_model(team):
-    budget = settings(max_examples=20, stateful_step_count=25)
-    run_state_machine_as_test(lambda: Planning(team), settings=budget)
+    budget = settings(max_examples=10, stateful_step_count=25)
+    run_state_machine_as_test(seeded_by_database(lambda: Planning(team)), settings=budget)

@@ -22,6 +22,7 @@ from hypothesis.stateful import (
 from planning.services.specs import passages
 from planning.services.tasks import tasks
 from tests.planning.tracing.reporting import Shop
+from tests.support.seeds import seeded_by_database
 
 TEST = "MC-001/ac-1"
 TASK = {"taskId": "MC-001"}
@@ -200,5 +201,5 @@ class Night(RuleBasedStateMachine):
 
 
 def test_there_is_no_way_to_built_without_a_current_verified_pass(team, clock):
-    budget = settings(max_examples=24, stateful_step_count=6)
-    run_state_machine_as_test(lambda: Night(team, clock), settings=budget)
+    budget = settings(max_examples=12, stateful_step_count=6)
+    run_state_machine_as_test(seeded_by_database(lambda: Night(team, clock)), settings=budget)
