@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from benchmarks.agent import Agent
 from benchmarks.data import seed
+from benchmarks.memory import megabytes
 from benchmarks.timing import Results, time_calls_ms
 from tests.support.installation import ROOT, Installation
 from tests.support.services import free_port, wait_until
@@ -93,6 +94,11 @@ def throughput(installation: Installation) -> Results:
 
 
 def start(installation: Installation) -> Results:
+    began_at = time.perf_counter()
+    first = installation.serve()
+    yield "A first start", f"{time.perf_counter() - began_at:.0f} s, then {megabytes(first):.0f} MB"
+    first.stop()
+
     key = seed(installation, TASKS)["apiKey"]
 
     def until_first_answer() -> float:

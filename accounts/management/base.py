@@ -1,4 +1,7 @@
+import gc
 import json
+import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +19,7 @@ class OperatorCommand(BaseCommand):
 
     requires_system_checks = []
     migrates = False
+    keeps_running = False
 
     def execute(self, *args: Any, **options: Any) -> str | None:
         try:
@@ -35,10 +39,18 @@ class OperatorCommand(BaseCommand):
 
         if not self.migrates:
             raise CommandError("The database is not set up. Run serve, bootstrap or migrate first.")
+        self.migrate()
 
+    def migrate(self) -> None:
         # Not on stdout, which may be JSON, and not in the colour of an error.
         self.stderr.write("Bringing the database up to date. This can take a while.", str)
+        gc.enable()
         call_command("migrate", verbosity=0, skip_checks=True)
+
+        # Migrating takes much memory, which only a new process gives back.
+        if self.keeps_running:
+            connection.close()
+            os.execv(sys.executable, sys.orig_argv)
 
 
 class ReportingCommand(OperatorCommand):

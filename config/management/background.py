@@ -13,6 +13,7 @@ class CeleryCommand(OperatorCommand):
     """Run Celery. Unlike `celery -A config`, migrate first and ignore the working folder's code."""
 
     migrates = True
+    keeps_running = True
     program: str
 
     def prepare_database(self) -> None:

@@ -1,5 +1,7 @@
+import ctypes
 import gc
 import os
+import platform
 import shutil
 import signal
 import socket
@@ -16,6 +18,9 @@ from uvicorn_worker import UvicornWorker
 
 from config.monitoring.logs import RedactingFormatter
 from config.server.database import find_connections_by_thread
+
+# The number of this option of glibc's `mallopt`.
+M_ARENA_MAX = -8
 
 
 class RedactingLogger(Logger):  # type: ignore[misc]
@@ -58,6 +63,12 @@ def share_metrics() -> dict[str, Any]:
     return {"on_exit": lambda server: shutil.rmtree(folder, ignore_errors=True)}
 
 
+def share_one_heap() -> None:
+    """glibc gives each thread a heap of its own, though only one runs Python at a time."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
+
+
 class WebServer(BaseApplication):  # type: ignore[misc]
     """Run gunicorn on a socket that is already listening."""
 
@@ -85,6 +96,7 @@ class WebServer(BaseApplication):  # type: ignore[misc]
             self.cfg.set(name, value)
 
     def load(self) -> Any:
+        share_one_heap()
         find_connections_by_thread()
         from config.asgi import application
 

@@ -2,10 +2,11 @@ from typing import Any
 
 from django.db import migrations
 
-from planning.services.specs.first_requirements import find_first_requirements
-
 
 def find_requirements(apps: Any, schema_editor: Any) -> None:
+    # Every command loads the migrations, and few need the services.
+    from planning.services.specs.first_requirements import find_first_requirements
+
     tables = [apps.get_model("planning", name) for name in ("Section", "Requirement")]
     for project in apps.get_model("planning", "Project").objects.all():
         find_first_requirements(project, *tables)

@@ -13,7 +13,6 @@ from accounts.management.base import OperatorCommand
 from accounts.models import User
 from accounts.services import entry, people
 from config import environment
-from config.bootstrap import bootstrap
 from config.server.webserver import WebServer
 
 DEFAULT_ADMIN = "admin@example.com"
@@ -22,6 +21,7 @@ DEFAULT_ADMIN = "admin@example.com"
 class Command(OperatorCommand):
     help = "Migrate and serve. An empty embedded installation is bootstrapped first."
     migrates = True
+    keeps_running = True
 
     def add_arguments(self, parser: CommandParser) -> None:
         environment.add_address_arguments(parser)
@@ -108,6 +108,9 @@ def bootstrap_if_empty_and_greet(email: str | None) -> str:
 
     if User.objects.exists() or (settings.DATABASE_URL and not email):
         return f"There is no admin yet. Make one: {program} bootstrap --email you@example.com"
+
+    # What this process loads before it forks costs memory twice, as the worker writes to it.
+    from config.bootstrap import bootstrap
 
     made = bootstrap(email or DEFAULT_ADMIN)
     return (

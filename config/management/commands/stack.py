@@ -25,6 +25,7 @@ class Command(OperatorCommand):
         "and restart any that dies. Needs DATABASE_URL and REDIS_URL."
     )
     migrates = True
+    keeps_running = True
 
     def add_arguments(self, parser: CommandParser) -> None:
         environment.add_address_arguments(parser)
