@@ -20,24 +20,28 @@ LOCK_WAIT_MS = 100
 right_to_wait = threading.Lock()
 
 
-def write_on_the_side(what: str, write: Callable[[], object], *, waits: bool = False) -> None:
-    """Make the write if the database can take it. With `waits`, try to wait for the lock."""
+def write_on_the_side(what: str, write: Callable[[], object], *, waits: bool = False) -> bool:
+    """Make the write if the database can take it, and tell whether it did.
+
+    With `waits`, wait for the lock as usual, unless another such write is waiting already.
+    """
     may_wait = waits and right_to_wait.acquire(blocking=False)
     try:
-        if may_wait:
-            with transaction.atomic():
-                write()
-        else:
-            write_unless_busy(write)
+        if not may_wait:
+            return write_unless_busy(write)
+        with transaction.atomic():
+            write()
     except DatabaseError as error:
         free_cursor_of(error)
         logger.warning("Could not store %s: %s", what, error)
+        return False
     finally:
         if may_wait:
             right_to_wait.release()
+    return True
 
 
-def write_unless_busy(write: Callable[[], object]) -> None:
+def write_unless_busy(write: Callable[[], object]) -> bool:
     try:
         # SQLite has one write lock, whereas PostgreSQL locks only the rows written.
         with sqlite_pragma("busy_timeout", LOCK_WAIT_MS), transaction.atomic():
@@ -46,3 +50,5 @@ def write_unless_busy(write: Callable[[], object]) -> None:
         if not is_timeout(error):
             raise
         free_cursor_of(error)
+        return False
+    return True

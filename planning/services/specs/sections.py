@@ -255,6 +255,10 @@ def plan_edit(section: Section, content: str) -> RequirementPlan:
 
 
 def adds_requirement(plan: RequirementPlan, section: Section) -> bool:
+    """A section that has one requirement both before and after has only been reworded."""
+    if sum(map(len, plan.placed)) == 1 and section.requirements.count() == 1:
+        return False
+
     arriving = (
         each.requirement or each.new_row
         for own in plan.placed

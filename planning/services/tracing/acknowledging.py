@@ -33,6 +33,9 @@ from planning.services.tracing.requirement_plans import wording_of
 
 VERSION_LENGTH = 8
 
+# The diffs that were shown while the database took no write, by member and task.
+unsaved_notes: dict[tuple[str, str], str] = {}
+
 
 class Acknowledged(NamedTuple):
     task: Task
@@ -67,11 +70,16 @@ def note_shown(member: Member, task: Task, spec_version: str) -> None:
             update_fields=["spec_version"],
         )
 
-    # It waits for the lock, since an acknowledgement may depend on this note.
-    write_on_the_side(f"that the diff of {task.key} was shown", store, waits=True)
+    # An acknowledgement may depend on this note.
+    if write_on_the_side(f"that the diff of {task.key} was shown", store, waits=True):
+        unsaved_notes.pop((member.public_id, task.public_id), None)
+    else:
+        unsaved_notes[member.public_id, task.public_id] = spec_version
 
 
 def last_shown(member: Member, task: Task) -> str | None:
+    if unsaved := unsaved_notes.get((member.public_id, task.public_id)):
+        return unsaved
     shown = ShownDiff.objects.filter(task=task, member=member)
     return shown.values_list("spec_version", flat=True).first()
 

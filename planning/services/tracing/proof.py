@@ -29,7 +29,7 @@ def proven_at(task: Task, criterion: Criterion) -> datetime | None:
 def last_passed_at(task: Task, criterion: Criterion) -> datetime | None:
     """Return the time of the last pass, even if a failure has replaced it."""
     passed = (each for each in admitted(task, criterion) if each.status == EvidenceStatus.PASS)
-    return max((each.ran_at for each in passed), default=None)
+    return max((each.ran_at for each in passed if not each.is_outdated), default=None)
 
 
 def is_stale(task: Task, criterion: Criterion) -> bool:

@@ -32,7 +32,7 @@ class Work:
         if not (pinned_at and self.proven_at and self.proven_at < pinned_at):
             return self
         lacking = [*self.lacking, "it was proven before it pinned this"]
-        return replace(self, proven=0, lacking=lacking, regressions=[], was_proven=False)
+        return replace(self, proven=0, lacking=lacking, was_proven=False)
 
     def with_subtasks(self, subtasks: list["Work"]) -> "Work":
         parts = [self, *subtasks]

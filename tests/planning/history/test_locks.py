@@ -190,6 +190,10 @@ def test_acknowledgements_and_directives_leave_threads_to_health_checks(embedded
         finally:
             holder.kill()
 
+    agent.call("edit_spec", sectionId=section, oldText="B", newText="C")
+    for key in drifted:
+        assert "changed again" in agent.refused("acknowledge_spec_change", taskId=key)
+
 
 def test_a_keyed_claim_writes_its_directive_outside_the_lock(agent, monkeypatch, clock):
     task, real = agent.new_task(status="todo", description="The details"), documents.paged_directive

@@ -232,7 +232,9 @@ def test_what_a_subtask_breaks_gets_a_bug_and_its_worker_cannot_take_it_away(sho
     assert sorted(Breakage.objects.values_list("requirement__key", flat=True)) == ["MC-R1", "MC-R2"]
 
     assert "only a person" in shop.worker.refused("update_task", taskId="MC-001", parentId="null")
-    assert "only a person" in shop.worker.refused("delete_task", taskId="MC-001")
+    Task.objects.filter(key=parent).update(has_started=False)
+    for key in ("MC-001", parent):
+        assert "only a person" in shop.worker.refused("delete_task", taskId=key)
 
 
 def test_a_requirement_that_was_pinned_after_the_proof_does_not_break_with_it(built):
@@ -241,3 +243,14 @@ def test_a_requirement_that_was_pinned_after_the_proof_does_not_break_with_it(bu
     on_main(built, {ONE: "fail"}, "m1")
 
     assert list(Breakage.objects.values_list("requirement__key", flat=True)) == ["MC-R1"]
+
+
+@pytest.mark.parametrize("key", ["MC-001", "MC-002"], ids=["task", "parent"])
+def test_an_acknowledgement_mends_no_breakage(shop, parent, key):
+    on_main(shop, {ONE: "pass"}, "m0")
+    on_main(shop, {ONE: "fail"}, "m1")
+    shop.change_spec(*(("the tax", "the total") if key == parent else ()))
+    shop.acknowledge(key)
+    on_main(shop, {ONE: "fail"}, "m2")
+
+    assert list(Breakage.objects.values_list("is_mended", flat=True)) == [False, False]

@@ -291,12 +291,12 @@ def test_only_a_clear_yes_completes_a_task(team):
     finished = ["Yes", "x", "[x]", "✔️", "TRUE", "1", "100%", "Done", "2025-03-04", "4 March 2025"]
     unfinished = ["No", "Not yet", "☐", "[ ]", "❌", "—", "0.0", "30", "1%", "Doing", "Ask Ann"]
     finished += ["100% complete"]
-    unfinished += ["0% complete", "Done (50%)", "10/40", "⬜️"]
+    unfinished += ["0% complete", "Done (50%)", "10/40", "Not 100%", "⬜️"]
     rows = (f"Is {cell},{cell}" for cell in finished + unfinished)
     plan = load(team, "\n".join(["Title,% Done", *rows]))
 
     assert stored("title", status="done") == [f"Is {cell}" for cell in finished]
-    assert noted(plan, "Not taken as completed") == ['"Ask Ann"', '"10/40"']
+    assert noted(plan, "Not taken as completed") == ['"Ask Ann"', '"10/40"', '"Not 100%"']
 
 
 def test_an_empty_box_holds_nothing_back(team):

@@ -30,7 +30,8 @@ def says_finished(cell: str) -> bool | None:
     if not is_marked(cell) or cell[0] in CROSSES:
         return False
     if percentage := PERCENTAGE.search(cell):
-        return percentage[1] == "100"
+        rest = cell.replace(percentage[0], " ").replace("%", " ").strip(" ()")
+        return percentage[1] == "100" and (not rest or says_finished(rest))
     if NUMBER.fullmatch(cell):
         return bool(WHOLE.fullmatch(cell))
     if FRACTION.fullmatch(cell):
