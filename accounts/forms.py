@@ -183,7 +183,8 @@ class ManifestForm(forms.Form):
     scope_tags = forms.CharField(help_text="Comma-separated.", required=False)
 
     def clean_instructions(self) -> str:
-        return normalize_newlines(self.cleaned_data["instructions"])
+        instructions: str = self.cleaned_data["instructions"]
+        return normalize_newlines(instructions)
 
     def clean_env(self) -> dict[str, str]:
         variables = {}
