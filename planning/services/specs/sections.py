@@ -255,7 +255,8 @@ def plan_edit(section: Section, content: str) -> RequirementPlan:
 
 
 def adds_requirement(plan: RequirementPlan, section: Section) -> bool:
-    """A section that has one requirement both before and after has only been reworded."""
+    """Tell whether an edit brings a required item into a section that has had text before."""
+    # A section that has one requirement both before and after has only been reworded.
     if sum(map(len, plan.placed)) == 1 and section.requirements.count() == 1:
         return False
 

@@ -315,8 +315,9 @@ def delete_task(actor: Actor, *, task_id: str) -> Task:
     with writing(actor) as journal:
         task = access_task(actor, task_id)
         check_may_alter(actor, task, "deletes")
-        if actor.is_agent and (started := task.subtasks.live().filter(has_started=True).first()):
-            check_may_alter(actor, started, "deletes the parent of")
+        if actor.is_agent and task.project.requires_verified:
+            for started in task.subtasks.live().filter(has_started=True)[:1]:
+                check_may_alter(actor, started, "deletes the parent of")
 
         if claim := leases.expire_or_get_claim(journal, task):
             holders.check_holder(actor, task, claim)

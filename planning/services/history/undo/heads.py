@@ -61,14 +61,13 @@ def moves_to_reverse(plan: Plan) -> tuple[dict[str, list[str]], dict[str, dict[s
         if not is_move or plan.later.of_subject(task_id, *MOVES_OF_HEAD, after=change):
             continue
 
-        # A move and its own undo cancel out.
-        if (
-            not sha
-            and (dropped := commits.short(details[DROPPED_HEAD]["sha"])) in reported[task_id]
-        ):
-            reported[task_id].remove(dropped)
-        elif not sha:
-            returning[task_id] = details[DROPPED_HEAD]
+        # A move and its own undo cancel out, in either order.
+        if not sha:
+            dropped = commits.short(details[DROPPED_HEAD]["sha"])
+            if dropped in reported[task_id]:
+                reported[task_id].remove(dropped)
+            else:
+                returning[task_id] = details[DROPPED_HEAD]
         elif task_id in returning and commits.is_same(returning[task_id]["sha"], sha):
             del returning[task_id]
         elif not change.is_undone:
