@@ -15,7 +15,7 @@ from client.sync.reports import Report, Row, joined
 from client.terminal import say_aside
 from client.workspace import Workspace
 
-SECONDS_BETWEEN_TRIES = (0, 1, 2, 4, 8, 15, 30)
+SECONDS_BETWEEN_TRIES = (0, 1, 2, 4, 8, 15, 15, 20, 25)
 # Room in a body for its flags, and for the id of each earlier batch.
 BYTES_TO_SPARE = 100
 

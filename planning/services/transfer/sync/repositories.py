@@ -15,8 +15,8 @@ from planning.refusals import Code
 from planning.services.history.journal import Journal, writing
 
 USUAL_DEFAULT_BRANCHES = ("main", "master", "trunk")
-# A sync that has written nothing for this long is taken for dead.
-LONGEST_SILENCE = timedelta(minutes=2)
+# A sync that has written nothing for this long is taken for dead. The client's tries outlast it.
+LONGEST_SILENCE = timedelta(minutes=1)
 
 
 class Ancestry(models.TextChoices):

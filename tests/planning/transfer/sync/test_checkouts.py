@@ -5,8 +5,10 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from client.sync.sending import SECONDS_BETWEEN_TRIES
 from planning.models import ChangeSet, PendingImport, Project, Repository
 from planning.services.transfer.sync import running
+from planning.services.transfer.sync.repositories import LONGEST_SILENCE
 from tests.planning.transfer.sync.samples import (
     FOLDER,
     REQUIREMENTS,
@@ -71,6 +73,10 @@ def test_two_syncs_do_not_run_at_once(synced, clock):
     assert "is running" in synced.refused(with_status=409)
     clock.shift(61)
     assert synced.sync()["changed"]
+
+
+def test_the_client_tries_for_longer_than_a_killed_sync_keeps_its_turn():
+    assert sum(SECONDS_BETWEEN_TRIES) > LONGEST_SILENCE.total_seconds()
 
 
 def test_a_sync_that_breaks_off_is_finished_by_the_next(synced, monkeypatch):
