@@ -125,3 +125,9 @@ def test_no_file_in_the_working_folder_is_run(installation):
     installation.stop()
 
     assert list(installation.folder.glob("*.ran")) == []
+
+
+@pytest.mark.starts_empty
+def test_migrate_leaves_an_empty_database_alone_if_it_is_only_to_check(embedded):
+    assert embedded.run("migrate", "--check").returncode == 1
+    assert "not set up" in embedded.run("signin_link", "admin@example.com").stderr

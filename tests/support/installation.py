@@ -135,7 +135,7 @@ class Installation:
 
         # One for all the attempts, since a new client takes long to load its certificates.
         with httpx2.Client(headers={"Connection": "close"}) as client:
-            wait_until(is_up, "the server", ignoring=httpx2.TransportError)
+            wait_until(is_up, "the server", seconds=180, ignoring=httpx2.TransportError)
         return server
 
     def add_agent(self, organization_id, *options):

@@ -5,7 +5,6 @@ Outside a run there is no folder, and so no template.
 """
 
 import fcntl
-import hashlib
 import os
 import shutil
 import subprocess
@@ -17,8 +16,7 @@ from pathlib import Path
 from tests.support.services import create_database, drop_database, url_of_database
 
 FOLDER_VARIABLE = "DRIFTLINE_TEST_TEMPLATES"
-ROOT = Path(__file__).resolve().parents[2]
-MANAGE_PY = ROOT / "manage.py"
+MANAGE_PY = Path(__file__).resolve().parents[2] / "manage.py"
 SQLITE_FILE = "driftline.sqlite3"
 
 
@@ -61,23 +59,8 @@ def migrate(database_url=""):
     )
 
 
-def build_sqlite():
-    """Migrating takes seconds, so the result is kept until a migration or a library changes."""
-    sources = [*sorted(ROOT.glob("*/migrations/*.py")), ROOT / "requirements.txt"]
-    digest = hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()
-    kept, template = ROOT / "build" / "templates" / digest, folder() / SQLITE_FILE
-
-    if kept.exists():
-        shutil.copy(kept, template)
-        return
-
-    migrate()
-    kept.parent.mkdir(parents=True, exist_ok=True)
-    Path(shutil.copy(template, kept.with_suffix(f".{os.getpid()}"))).rename(kept)
-
-
 def copy_sqlite(target):
-    build_once("sqlite", build_sqlite)
+    build_once("sqlite", migrate)
     target.parent.mkdir(mode=0o700, exist_ok=True)
     shutil.copy(folder() / SQLITE_FILE, target)
 

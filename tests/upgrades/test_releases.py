@@ -10,8 +10,10 @@ import pytest
 from config.version import __version__
 from tests.cast import PNG
 from tests.support.exports import contents, readings
+from tests.support.installation import installed
 from tests.support.mcp import keys_in
 from tests.support.needs import on_postgresql
+from tests.support.schemas import schema_of
 
 SLUG = "mission-control"
 RELEASES = sorted((Path(__file__).parent / "releases").iterdir())
@@ -85,17 +87,28 @@ def check_drift_is_kept(installation, release, database):
     assert ("Cheques" in alarm, "Cards" in alarm) == (True, False)
 
 
+def check_schema_is_that_of_a_new_database(installation):
+    """A new database is made from the models, and never sees a migration."""
+    folder = installation.folder / "new"
+    folder.mkdir()
+    with installed(folder, embedded=not installation.redis) as new:
+        assert schema_of(installation) == schema_of(new)
+
+
+@pytest.mark.same_on_both_databases
 def test_this_version_is_recorded():
     assert __version__ in [release.name for release in RELEASES]
 
 
 @every_release
 @pytest.mark.starts_empty
+@pytest.mark.same_on_both_databases
 def test_its_sqlite_database_opens(embedded, release):
     done = embedded.run("restore_backup", release / "sqlite-backup.zip")
     assert done.returncode == 0, done.stderr
     check_whole(embedded, release, "sqlite")
     check_drift_is_kept(embedded, release, "sqlite")
+    check_schema_is_that_of_a_new_database(embedded)
 
 
 @on_postgresql
@@ -114,6 +127,7 @@ def test_its_postgresql_database_opens(installation, release):
 
     check_whole(installation, release, "postgresql")
     check_drift_is_kept(installation, release, "postgresql")
+    check_schema_is_that_of_a_new_database(installation)
 
 
 @every_release

@@ -1,25 +1,30 @@
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from django.core.management.commands import migrate
 from django.db import connection
 
+from config.schema import create_schema, is_database_empty
+
+# With any of these, the caller wants something other than the latest schema.
+SPECIAL_OPTIONS = ("app_label", "fake", "plan", "check_unapplied", "prune")
 # The value is arbitrary, but every version must use the same one.
 LOCK_ID = int.from_bytes(b"drftline")
 RETRY_SECONDS = 0.25
 
 
 class Command(migrate.Command):
-    """Django's `migrate`, with a lock on PostgreSQL so that one process migrates at a time."""
+    """Django's `migrate`, with a short cut for an empty database.
+
+    On PostgreSQL it takes a lock, so that one process migrates at a time.
+    """
 
     def handle(self, *args: Any, **options: Any) -> None:
-        if connection.vendor != "postgresql":
-            super().handle(*args, **options)
-            return
-
-        with self.migration_lock():
+        with self.migration_lock() if connection.vendor == "postgresql" else nullcontext():
+            if not any(options[name] for name in SPECIAL_OPTIONS) and is_database_empty():
+                create_schema()
             super().handle(*args, **options)
 
     @contextmanager
