@@ -16,7 +16,7 @@ from accounts.scopes import Scope
 from accounts.services.agents import access_agent
 from accounts.services.members import access_member
 from planning.keys import PREFIX
-from planning.models import ChangeKind, EvidencePolicy, Project, ProjectMember, Visibility
+from planning.models import ChangeKind, EvidencePolicy, Project, ProjectMember, Status, Visibility
 from planning.refusals import Code
 from planning.services.history.conflicts import BasedOn, check_unchanged
 from planning.services.history.journal import Journal, writing
@@ -24,6 +24,7 @@ from planning.services.projects.access import access_project, visible_projects
 from planning.services.projects.auditing import audit_open_projects
 from planning.services.projects.visibility import project_audience
 from planning.services.work import leases
+from planning.services.work.resuming import resume
 
 
 class ProjectEdits(TypedDict, total=False):
@@ -104,8 +105,13 @@ def update_project(
         if "name" in edits:
             edits["name"] = clean_name(edits["name"])
 
-        journal.record(project, ChangeKind.UPDATED).update([project], **edits)
+        change = journal.record(project, ChangeKind.UPDATED)
+        change.update([project], **edits)
         leases.end_claims_without_access(journal)
+
+        if change.values.keys() & {"evidence_policy", "blocker_policy"}:
+            unfinished = project.tasks.live().exclude(status=Status.DONE)
+            resume(journal, unfinished.values_list("pk", flat=True))
 
 
 def listed_members(project: Project) -> set[Member]:

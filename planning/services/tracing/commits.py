@@ -36,10 +36,15 @@ def short(sha: str) -> str:
     return sha[:SHORT_LENGTH]
 
 
+def is_committed_before(first: Commit, second: Commit) -> bool:
+    """False also if either's own time is not known."""
+    earlier, later = first.committed_at, second.committed_at
+    return bool(earlier and later and earlier < later)
+
+
 def is_before(first: Commit, second: Commit) -> bool:
-    if first.committed_at and second.committed_at and first.committed_at != second.committed_at:
-        return first.committed_at < second.committed_at
-    return first.seen_at < second.seen_at
+    is_seen_before = first.seen_at < second.seen_at and not is_committed_before(second, first)
+    return is_committed_before(first, second) or is_seen_before
 
 
 def find(commits: list[Commit], sha: str) -> Commit | None:
@@ -120,15 +125,23 @@ def move_head(journal: Journal, task: Task, commit: Commit) -> None:
 
 def forget_branch(journal: Journal, task: Task, branch: str) -> None:
     """Drop a branch that will not be merged. Its passes end, and the task has no head."""
-    task.commits.filter(branch=branch).delete()
+    dropped = list(on_branch := task.commits.filter(branch=branch))
+    on_branch.delete()
+
     change = journal.record(task, ChangeKind.BRANCH_DROPPED, branch=branch)
     for rows in results_by_table(task):
-        change.update([e for e in rows if e.commit and e.branch == branch], is_on_old_commit=True)
+        # CI may have reported the branch under another name.
+        ended = [e for e in rows if e.commit and (e.branch == branch or find(dropped, e.commit))]
+        change.update(ended, is_on_old_commit=True)
 
 
 def results_by_table(task: Task) -> list[list[Result]]:
     references = [each for criterion in criteria_of(task) for each in criterion.test_refs]
     return [[*references], [*task.checks.all()]]
+
+
+def has_results_on(task: Task, sha: str) -> bool:
+    return any(is_same(each.last_commit, sha) for rows in results_by_table(task) for each in rows)
 
 
 def date_results(change: Recorder, task: Task, head: str) -> None:

@@ -14,7 +14,7 @@ from accounts.services.members import access_member
 from planning.models import ChangeKind, ClaimState, Project, Run, RunOutcome, Status
 from planning.services.history.journal import writing
 from planning.services.projects.access import access_project
-from planning.services.work import leases, limits, runs
+from planning.services.work import leases, limits, ready_events, runs
 from planning.services.work.guards import why_project_is_paused
 
 
@@ -66,6 +66,8 @@ def set_pause(actor: Actor, subject: Member | Project, action: AuditAction, reas
     subject.save(update_fields=["paused_at", "pause_reason"])
     audit.record(actor, action, subject, **({"reason": reason} if reason else {}))
     limits.tell_of_brake(actor.organization)
+    if isinstance(subject, Project) and not reason:
+        ready_events.announce_all_in(actor, subject)
 
 
 def stop_run(actor: Actor, *, run_id: str) -> Run:

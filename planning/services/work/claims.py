@@ -38,6 +38,7 @@ from planning.services.work.leases import (
     expire,
     expire_or_get_claim,
     give_back_as_failed,
+    keep_until,
     release_claim,
 )
 from planning.services.work.runs import RunReport
@@ -110,9 +111,11 @@ def claim_task(
         check_run_is_open(task, worker)
         if claim:
             require_holder(actor, task, claim, worker)
-            claim.lease = timedelta(seconds=lease_seconds) or claim.lease
-            claim.expires_at = timezone.now() + claim.lease
-            claim.save(update_fields=["lease", "expires_at"])
+            if lease_seconds:
+                claim.lease = timedelta(seconds=lease_seconds)
+                claim.expires_at = timezone.now() + claim.lease
+                claim.save(update_fields=["lease", "expires_at"])
+            keep_until(claim, timezone.now() + claim.lease)
             runs.run_of(claim)
 
             return claim

@@ -3,10 +3,13 @@
 `worker` is a label or a run's id. None means that the caller gave neither.
 """
 
+from django.db.models import Q, QuerySet
+
 from accounts.actor import Actor
 from accounts.errors import Contested, Invalid
 from accounts.ids import as_public_id
-from planning.models import Claim, ClaimState, Task
+from accounts.lib.prepared import prepared
+from planning.models import Claim, ClaimState, RunOutcome, Task
 from planning.refusals import Code
 from planning.services.history.journal import Journal
 from planning.services.work import runs
@@ -76,8 +79,8 @@ def check_not_expired(actor: Actor, task: Task, worker: str | None) -> None:
 
     # With equal labels the same worker may have claimed again, as a refusal tells it to.
     if latest and worker is None and latest.state == ClaimState.HELD:
-        sibling = latest_claim.first(**own, state__in=list(map(str, CUT_SHORT)))
-        if sibling and sibling.worker != latest.worker:
+        lost = [label for (label,) in workers_who_lost(task.pk, actor.member.pk)]
+        if lost and lost[-1] != latest.worker:
             raise unclear_worker(task, latest)
 
 
@@ -86,9 +89,17 @@ def check_worker_is_clear(actor: Actor, task: Task, claim: Claim, worker: str | 
     if actor.credential.run_pk or (worker and worker != claim.worker):
         return
 
-    lost = task.claims.filter(member=actor.member, state__in=CUT_SHORT)
-    if (lost.filter(worker=worker) if worker else lost).exists():
+    lost = [label for (label,) in workers_who_lost(task.pk, actor.member.pk)]
+    if lost and (not worker or worker in lost):
         raise unclear_worker(task, claim)
+
+
+@prepared
+def workers_who_lost(task_pk: int, member_pk: int) -> QuerySet[Claim, tuple[str]]:
+    """Select the labels of a member's claims that others or time have ended, oldest first."""
+    is_lost = Q(state__in=CUT_SHORT) | Q(run__outcome=RunOutcome.STOPPED)
+    lost = Claim.objects.filter(is_lost, task_id=task_pk, member_id=member_pk)
+    return lost.order_by("pk").values_list("worker")
 
 
 def unclear_worker(task: Task, claim: Claim) -> Contested:

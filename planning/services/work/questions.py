@@ -109,7 +109,11 @@ def ask(
         if usage and not actor.credential.run_pk and claim and claim.run_id == question.run_id:
             runs.store_report(actor, runs.run_of(claim), {"usage": usage})
 
-        if question.is_open and wait_seconds and not question.held_until:
+        if question.held_until and not question.is_open:
+            # This call brings the answer, so the same words after it are a new question.
+            question.held_until = None
+            update(question, "held_until")
+        elif question.is_open and wait_seconds and not question.held_until:
             question.held_until = timezone.now() + timedelta(seconds=wait_seconds)
             update(question, "held_until")
             if claim:

@@ -13,7 +13,7 @@ from accounts.models import Member
 from accounts.scopes import Scope
 from notifications.models import EventType
 from notifications.services.publishing import Announcement, announce
-from planning.models import ChangeKind, Link, LinkType, Status, Task
+from planning.models import ChangeKind, Link, LinkType, Project, Status, Task
 from planning.services.history.recording import Recorder
 from planning.services.tasks.descendants import with_descendants
 from planning.services.work import readiness
@@ -30,6 +30,8 @@ def for_changes(changes: list[Recorder]) -> list[Announcement]:
     parent_ids: set[str] = set()
 
     for change in changes:
+        if isinstance(project := change.subject, Project) and "blocker_policy" in change.values:
+            finished += finished_by_policy(project)
         if not isinstance(task := change.subject, Task):
             continue
         values, tables = change.values, {part["table"] for part in change.parts}
@@ -61,6 +63,19 @@ def has_just_finished(task: Task, change: Recorder) -> bool:
     old_status = change.values.get("status", [task.status])[0]
     is_gone = "deleted_at" in change.values and task.deleted_at is not None
     return old_status not in finished and (is_gone or task.status in finished)
+
+
+def finished_by_policy(project: Project) -> list[Task]:
+    """List the tasks that count as finished although nobody has accepted them."""
+    unaccepted = set(readiness.finished_statuses(project)) - {Status.DONE}
+    return list(project.tasks.live().filter(status__in=unaccepted).only("parent"))
+
+
+def announce_all_in(actor: Actor, project: Project) -> None:
+    """Announce every task of a project that is ready, as its pause has ended."""
+    if listeners().filter(organization=actor.organization).exists():
+        to_do = project.tasks.live().filter(status=Status.TODO)
+        announce(actor, for_those_ready(to_do.values_list("pk", flat=True)))
 
 
 def for_those_ready(task_pks: Iterable[int]) -> list[Announcement]:

@@ -10,6 +10,7 @@ from planning.models import ChangeKind, Criterion, Link, LinkType, Task
 from planning.models.tasks import DELIVERED
 from planning.services.history.journal import Journal, writing
 from planning.services.history.recording import Recorder
+from planning.services.tasks.descendants import with_descendants
 from planning.services.tracing import criteria
 from planning.services.tracing.evidence import EvidenceInput
 from planning.services.tracing.forges.links import forge_actor
@@ -45,7 +46,8 @@ def resume(journal: Journal, heard_of: Iterable[int] = ()) -> None:
         submitted = awaiting.awaiting_pks(journal)
         if not (held or submitted):
             return
-        concerned = reported | waiting_for(finished)
+        cut_loose = {task.pk for task, change in on_tasks if may_lose_blocker(change)}
+        concerned = reported | waiting_for(finished) | with_descendants(cut_loose)
         for batch in batches_of(left_ids):
             concerned |= set(Task.objects.filter(public_id__in=batch).values_list("pk", flat=True))
 
@@ -62,6 +64,10 @@ def may_free(task: Task, change: Recorder) -> bool:
     return bool(has_proof or "task-check" in tables or change.kind in MAY_FREE)
 
 
+def may_lose_blocker(change: Recorder) -> bool:
+    return change.kind == ChangeKind.UNLINKED or "parent" in change.values
+
+
 def has_finished(task: Task, change: Recorder) -> bool:
     """True if others no longer have to wait for it."""
     if "deleted_at" in change.values and task.deleted_at:
@@ -74,11 +80,11 @@ def former_parent_in(change: Recorder) -> Any:
 
 
 def waiting_for(finished: list[Task]) -> set[int]:
-    """Return the primary keys of these tasks' parents, and of the tasks that they block."""
+    """Return the primary keys of these tasks' parents, and of all that they block."""
     pks = {task.parent_id for task in finished if task.parent_id}
     for batch in batches_of(finished):
         blocks = Link.objects.filter(source__in=batch, type=LinkType.BLOCKS)
-        pks |= set(blocks.values_list("target", flat=True))
+        pks |= with_descendants(blocks.values_list("target", flat=True))
     return pks
 
 

@@ -2,9 +2,6 @@
 
 from typing import NamedTuple, Unpack
 
-from django.db.models import F, Value
-from django.utils import timezone
-
 from accounts.actor import Actor
 from accounts.errors import NotAllowed, quoted
 from accounts.ids import as_public_id
@@ -90,9 +87,8 @@ def renew_runs(actor: Actor, *, run_ids: list[str]) -> list[Run]:
     public_ids = list(filter(None, map(as_public_id, run_ids)))
     own = runs.visible_runs(actor).filter(member=actor.member, public_id__in=public_ids)
 
-    with writing(actor):
-        now = timezone.now()
-        held = Claim.objects.filter(run__in=own, state=ClaimState.HELD, expires_at__gt=now)
-        held.update(expires_at=Value(now) + F("lease"))
+    with writing(actor) as journal:
+        held = Claim.objects.filter(run__in=own, state=ClaimState.HELD)
+        journal.tasks_written |= set(held.values_list("task", flat=True))
 
     return list(own.defer("log", "files").order_by("pk"))

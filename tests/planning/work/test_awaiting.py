@@ -2,8 +2,9 @@
 
 import pytest
 
-from planning.models import Task
-from planning.services.tasks import tasks
+from planning.models import Link, Task
+from planning.services.projects import projects
+from planning.services.tasks import links, tasks
 from tests.planning.tracing.reporting import Shop, sha
 from tests.planning.work.steps import status_of
 
@@ -136,4 +137,39 @@ def test_if_its_spec_changes_while_it_waits_it_goes_back_to_a_worker(shop):
     shop.acknowledge()
     assert "in blocked" in submit(shop, "b")
     shop.report(PASSING, commit="b")
+    assert status_of("MC-001") == "user-testing"
+
+
+def test_submitting_an_earlier_commit_does_not_revive_its_pass(shop):
+    shop.report(PASSING)
+    submit(shop, "b")
+
+    shop.worker.call("claim_task", taskId="MC-001")
+    assert "in blocked" in submit(shop, "a")
+    shop.report(FAILING, commit="b")
+    assert status_of("MC-001") == "todo"
+
+
+@pytest.mark.parametrize("way", ["finished", "unlinked", "moved out"])
+def test_a_subtask_moves_on_when_its_parent_s_blocker_no_longer_holds_it(shop, way):
+    owner, parent, blocker = shop.team.as_owner, shop.worker.new_task(), shop.worker.new_task()
+    shop.worker.call("update_task", taskId="MC-001", parentId=parent)
+    submit(shop)
+    shop.worker.call("link_tasks", taskId=blocker, linkedTaskId=parent, linkType="blocks")
+    shop.report(PASSING)
+    assert status_of("MC-001") == "blocked"
+
+    if way == "finished":
+        shop.finish(blocker)
+    elif way == "unlinked":
+        links.unlink_tasks(owner, task_id=parent, link_id=Link.objects.get().public_id)
+    else:
+        tasks.update_task(owner, task_id="MC-001", parent_id=None)
+    assert status_of("MC-001") == "user-testing"
+
+
+def test_it_moves_on_when_its_project_no_longer_asks_for_proof(shop):
+    assert "in blocked" in submit(shop)
+    slug = shop.team.project.slug
+    projects.update_project(shop.team.as_owner, project_slug=slug, evidence_policy="optional")
     assert status_of("MC-001") == "user-testing"

@@ -153,9 +153,21 @@ def test_a_run_that_has_ended_cannot_hold_its_task_back_with_a_question(agent, c
 
 def test_a_short_lease_lasts_as_long_as_the_wait(team, agent, clock):
     task = agent.new_task(status="todo")
-    take(agent, leaseSeconds=10)
+    run_id = take(agent, leaseSeconds=10)
     asked = agent.rest.accepted("ask_human", taskId=task, question="Why?", waitSeconds=50)
+    agent.rest.accepted("renew_runs", runIds=[run_id])
+    agent.call("claim_task", taskId=task)
 
     clock.shift(timedelta(seconds=40))
     questions.answer(team.as_owner, question_id=asked["id"], answer="Because")
     assert "submitted" in agent.call("submit_task", taskId=task, summary="Done")
+
+
+def test_the_same_words_after_an_answer_are_a_new_question(team, agent, clock):
+    take(agent, taskId=agent.new_task())
+    ask = partial(agent.rest.accepted, "ask_human", **ASKING, waitSeconds=50)
+    first = ask()["id"]
+    questions.answer(team.as_owner, question_id=first, answer="Up")
+
+    assert ask()["id"] == first
+    assert ask()["id"] != first

@@ -1,9 +1,12 @@
 from datetime import timedelta
+from functools import partial
 
 import pytest
 
 from planning.models import Question
-from planning.services.work import questions
+from planning.services.projects import projects
+from planning.services.tasks import tasks
+from planning.services.work import brakes, questions
 from planning.tasks import reap_expired_claims
 from tests.cast import signed_in
 
@@ -60,3 +63,25 @@ def test_time_alone_makes_a_task_ready_once(agent, clock, news):
         clock.shift(timedelta(minutes=minutes))
         reap_expired_claims()
         assert news() == ready
+
+
+def test_the_end_of_a_pause_announces_what_is_ready(team, agent, news):
+    agent.new_task()
+    brakes.pause_project(team.as_owner, project_slug=team.project.slug)
+    tasks.set_status(team.as_owner, task_id="MC-001", status="todo")
+    assert news() == []
+
+    brakes.resume_project(team.as_owner, project_slug=team.project.slug)
+    assert news() == ["MC-001"]
+
+
+def test_a_milder_blocker_policy_announces_what_it_frees(team, agent, news):
+    set_policy = partial(projects.update_project, team.as_owner, project_slug=team.project.slug)
+    set_policy(blocker_policy="done")
+    blocker = agent.new_task()
+    task = agent.new_task(status="todo", blockedBy=[blocker])
+    agent.call("update_task_status", taskId=blocker, status="user-testing")
+    assert news() == []
+
+    set_policy(blocker_policy="user-testing")
+    assert news() == [task]

@@ -278,3 +278,15 @@ def test_an_expired_worker_cannot_fail_its_siblings_run_or_replace_its_cost(agen
         assert "id of your run" in agent.refused("claim_task", taskId=task, release=True, **report)
     agent.call("claim_task", taskId=task, release=True, failed=True, worker=siblings)
     assert outcomes() == ["expired", "failed"]
+
+
+def test_a_worker_whose_task_a_person_took_back_cannot_submit_its_sibling_s_run(team, agent):
+    task = agent.new_task(status="todo")
+    take(agent, worker="first")
+    tasks.set_status(team.as_owner, task_id=task, status="todo")
+    take(agent, worker="second")
+
+    assert "give the id of your run" in agent.refused("submit_task", taskId=task, summary="Late")
+    agent.refused("update_task_status", taskId=task, status="user-testing")
+    agent.call("submit_task", taskId=task, summary="Done", worker="second")
+    assert outcomes() == ["stopped", "submitted"]
