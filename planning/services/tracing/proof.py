@@ -98,10 +98,14 @@ def has_proof_to_lose(task: Task, criterion: Criterion) -> bool:
     """Tell whether a criterion has passed, and has not failed since.
 
     Only believed runs count, so that a worker's own word cannot mask a regression. Nor can a run
-    that skipped or lacked the tests, as another shard's does.
+    that skipped or lacked the tests, as another shard's does, or a new commit on another branch.
     """
     believed = admitted(task, criterion)
-    has_passed = any(e.status == EvidenceStatus.PASS and results.is_current(e) for e in believed)
+    has_passed = any(
+        results.is_current(each) or task.project.is_default_branch(each.branch)
+        for each in believed
+        if each.status == EvidenceStatus.PASS and not each.is_outdated
+    )
     return has_passed and not results.failures(believed)
 
 

@@ -124,3 +124,10 @@ def test_a_project_chooses_its_default_branch_and_whether_bugs_are_opened(shop):
 
     assert shop.report({TEST: "fail"}, branch="trunk", commit="t1")["broken"] == ["MC-R1"]
     assert bugs() == []
+
+
+def test_a_bug_for_more_tests_than_a_criterion_can_name_passes_on_its_branch(shop):
+    names = [TEST, *(f"MC-001/ac-1 case {number}" for number in range(60))]
+    shop.report(dict.fromkeys(names, "fail"), branch="main", commit="m1")
+    shop.report(dict.fromkeys(names, "pass"), branch="mc-2-mend", commit="b")
+    assert shop.shortfall("MC-002") is None

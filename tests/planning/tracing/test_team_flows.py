@@ -254,3 +254,18 @@ def test_an_acknowledgement_mends_no_breakage(shop, parent, key):
     on_main(shop, {ONE: "fail"}, "m2")
 
     assert list(Breakage.objects.values_list("is_mended", flat=True)) == [False, False]
+
+
+def test_a_later_branch_of_accepted_work_does_not_hide_a_regression(built):
+    built.report({"style": "pass"}, branch="mc-1-again", commit="b", check="lint")
+    assert on_main(built, {ONE: "fail"}, "m1")["broken"] == ["MC-R1"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "state"), [("pass", "fail", "broken"), ("fail", "pass", "built")]
+)
+def test_a_rerun_of_an_older_commit_does_not_outrank_the_newest_on_main(built, old, new, state):
+    first, second, started = (built.later() for _ in range(3))
+    on_main(built, {ONE: old}, "m1", committedAt=first.isoformat())
+    on_main(built, {ONE: new}, "m2", at=started, committedAt=second.isoformat())
+    assert built.states()[0] == state

@@ -141,7 +141,11 @@ def leading(working: list[PullRequest], head: Commit | None) -> PullRequest:
 
 def move_head_to(journal: Journal, task: Task, pull: PullRequest) -> None:
     seen = commits.Sighting(pull.head, pull.branch, min(pull.updated_at, timezone.now()))
-    commits.note_commit(journal, task, seen, is_head=True)
+    head = commits.note_commit(journal, task, seen, is_head=True)
+    if head.branch != pull.branch:
+        # A report came first, and CI may have its own name for the branch.
+        head.branch = pull.branch
+        head.save(update_fields=["branch"])
     if pull.has_landed:
         commits.note_merged(task)
 

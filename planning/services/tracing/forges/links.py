@@ -7,8 +7,17 @@ from django.utils.functional import cached_property
 from accounts.actor import Actor, Credential, Door
 from accounts.models import Member
 from notifications.models import EventType
-from planning.models import Commit, Forge, PullRequest, PullRequestLink, Status, Task
+from planning.models import (
+    Commit,
+    Forge,
+    PullRequest,
+    PullRequestLink,
+    PullRequestState,
+    Status,
+    Task,
+)
 from planning.services.history.journal import Journal
+from planning.services.tracing import commits
 
 
 @dataclass(frozen=True)
@@ -54,6 +63,16 @@ def carriers(task: Task, head: Commit | None, links: list[PullRequestLink]) -> l
     """List the open and merged pull requests that carry the task's work."""
     pulls = (each.pull_request for each in links)
     return [e for e in pulls if (e.is_open or e.is_merged) and carries_work(e, task, head, links)]
+
+
+def is_abandoned(task: Task, sha: str) -> bool:
+    """Tell whether a commit was dropped with its closed pull request, and not taken up again."""
+    closed = task.pull_links.filter(
+        pull_request__state=PullRequestState.CLOSED, pull_request__is_from_fork=False
+    )
+    heads = closed.values_list("pull_request__head", "pull_request__former_heads")
+    was_closed = any(commits.is_same(sha, e) for head, former in heads for e in (head, *former))
+    return was_closed and not (task.awaits_checks or commits.find(list(task.commits.all()), sha))
 
 
 def announce_pull_request(

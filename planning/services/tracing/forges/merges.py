@@ -105,16 +105,15 @@ def why_held(actor: Actor, task: Task, links: list[PullRequestLink]) -> str:
     return workflow.furthest_allowed(actor, task, status, is_drifted=task.is_drifted).reason
 
 
-def is_merged_after(task: Task, commit: Commit) -> bool:
-    """Tell whether a commit of the default branch is too early to have the task's merged work."""
-    made_at = commit.committed_at or commit.seen_at
-    return any(
-        pull.merged_at
-        and pull.merged_at > made_at
-        and not any(commits.is_same(commit.sha, each) for each in (pull.merge_commit, pull.head))
-        for link in links_of(task)
-        if (pull := link.pull_request).has_landed
+def tasks_merged_after(commit: Commit) -> set[int]:
+    """Return the tasks whose merged work a commit of the default branch is too early to have."""
+    later = PullRequestLink.objects.filter(
+        pull_request__project=commit.project_id,
+        pull_request__has_landed=True,
+        pull_request__merged_at__gt=commit.committed_at or commit.seen_at,
     )
+    merges = later.values_list("task", "pull_request__merge_commit", "pull_request__head")
+    return {pk for pk, *own in merges if not any(commits.is_same(commit.sha, e) for e in own)}
 
 
 def still_waiting(task: Task, links: list[PullRequestLink]) -> list[PullRequestLink]:

@@ -180,13 +180,19 @@ def open_bug(journal: Journal, run: Run, group: list[RequirementCoverage]) -> No
     if not earlier:
         [criterion] = criteria.criteria_of(bug)
         by_check = {each.check_name: each for each in failures}
+        # No report could clear a failing test that the criterion's patterns leave out.
+        named = failing_tests(failures)[: criteria.PATTERNS_LIMIT]
         for failure in by_check.values():
+            own = failing_tests([failure])
+            tests = [each for each in own if each in named]
+            if own and not tests:
+                continue
             copy = Evidence(
                 criterion=criterion,
                 type=EvidenceType.CI_CHECK,
                 timestamp=failure.ran_at,
                 added_at=results.time_of_receipt(criterion.test_refs),
-                tests=dict.fromkeys(failing_tests([failure]), Outcome.FAILED.value),
+                tests=dict.fromkeys(tests, Outcome.FAILED.value),
                 **{name: getattr(failure, name) for name in COPIED_FIELDS},
             )
             evidence.save_evidence(change, added=[copy], dropped=[])

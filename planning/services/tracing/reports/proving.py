@@ -33,6 +33,7 @@ from planning.services.history.batching import Batch, write_batches
 from planning.services.history.journal import Journal
 from planning.services.history.recording import Recorder, save_fields
 from planning.services.tracing import checks, commits, evidence, proof, results
+from planning.services.tracing.forges.merges import tasks_merged_after
 from planning.services.tracing.reports.matching import Matches, Tests
 from planning.services.tracing.reports.runs import Run, fill
 from planning.services.tracing.stored_states import note_repeats
@@ -151,10 +152,13 @@ class Proving:
 
     @cached_property
     def unmerged_tasks(self) -> set[int | None]:
-        """The default branch lacks the work of these, as far as Driftline knows."""
+        """The run's commit lacks the work of these, as far as Driftline knows."""
         heads = commits.heads().filter(project=self.run.project, is_merged=False)
         unfinished = heads.exclude(task__status=Status.DONE).exclude(sha=self.run.commit)
-        return set(unfinished.values_list("task", flat=True))
+        pks: set[int | None] = set(unfinished.values_list("task", flat=True))
+        if self.is_for_all:
+            pks |= tasks_merged_after(self.run.known_commits[0])
+        return pks
 
     @cached_property
     def breakages(self) -> list[tuple[int, str, bool]]:

@@ -18,7 +18,7 @@ from planning.services.history.preparing import MOST_RETRIES, writing_prepared
 from planning.services.projects.access import access_project
 from planning.services.tasks.access import access_task
 from planning.services.tracing import branches, checks, commits, proof, results
-from planning.services.tracing.forges import merges
+from planning.services.tracing.forges.links import is_abandoned
 from planning.services.tracing.reports.breakages import FollowUp, bugs_for
 from planning.services.tracing.reports.junit import Report
 from planning.services.tracing.reports.matching import Matcher
@@ -115,6 +115,8 @@ def receive_report(
     receipt.unmatched = listed(sorted(rehearsal.matches.unknown))
     if follow_up:
         describe(receipt, proving, follow_up.finish())
+    elif proving.own_task and is_abandoned(proving.own_task, commit):
+        receipt.notes.append("This commit's pull request was closed, so nothing was stored.")
     else:
         receipt.notes.append(f"{receipt.task_id} has a newer commit, so nothing was stored.")
 
@@ -174,12 +176,14 @@ def task_of(run: Run, task_id: str) -> Task | None:
 
 
 def note_commit(journal: Journal, run: Run, task: Task | None, seen: commits.Sighting) -> bool:
-    """Store the run's commit. Return False if the run's task has moved on to a newer one."""
+    """Store the run's commit. Return False if the run's task has left that behind."""
     if run.speaks_for_all(task):
         run.known_commits = commits.remember(run.project, None, seen)
         if run.guards:
             note_merges(run, task)
     elif task:
+        if is_abandoned(task, seen.sha):
+            return False
         commits.catch_up_with_submission(journal, task, seen)
         run.known_commits = [commits.note_commit(journal, task, seen)]
         return run.known_commits[0].is_head
@@ -236,8 +240,6 @@ def clear_failing_checks(journal: Journal, run: Run, unmerged: set[int | None]) 
     flagged = run.project.tasks.live().filter(is_failing=True, pk__in=failed.values("task"))
 
     for task in (each for each in flagged.order_by("pk") if each.pk not in unmerged):
-        if run.known_commits and merges.is_merged_after(task, run.known_commits[0]):
-            continue
         verdict = TaskCheck(task=task, status=EvidenceStatus.PASS, **run.fields())
         standing = (
             e for e in results.failures(checks.checks_of(task)) if e.check_name == run.check

@@ -81,10 +81,12 @@ class Run:
     def is_late_for(self, last: Result) -> bool:
         if checks.is_overtaken(last, self.branch, self.project):
             return False
-        if self.ran_at < last.ran_at:
-            return True
         theirs = commits.find(self.known_commits, last.last_commit)
-        return bool(theirs and commits.is_before(self.known_commits[0], theirs))
+        # An older commit may have been run again since this run began.
+        if theirs and commits.is_committed_before(theirs, self.known_commits[0]):
+            return False
+        is_on_older_commit = bool(theirs and commits.is_before(self.known_commits[0], theirs))
+        return is_on_older_commit or self.ran_at < last.ran_at
 
 
 def fill(

@@ -546,3 +546,40 @@ def test_a_blocker_that_was_reworked_after_its_merge_is_not_merged(shop, github)
     worker.call("claim_task", taskId="MC-001")
     submit("b")
     assert not is_merged()
+
+
+def test_a_run_of_main_from_before_the_merge_does_not_prove_the_merged_task(shop, github):
+    set_project(evidence_policy="verified", merge_policy="accepts")
+    before, guard = shop.later().isoformat(), {"test_MC_R1": "pass"}
+    github.pull("merged")
+
+    shop.report(guard, "earlier", "main", committedAt=before)
+    assert shop.states()[0] != "built"
+    shop.report(guard, "merge 1", "main", committedAt=before)
+    assert shop.states()[0] == "built"
+
+
+def test_a_job_that_ends_after_the_closing_proves_nothing_until_a_reopening(shop, github):
+    github.pull("opened")
+    github.pull("closed")
+    assert "was closed" in shop.report(PASSING)["notes"][0]
+    assert shop.shortfall()
+
+    github.pull("reopened")
+    shop.report(PASSING)
+    assert shop.shortfall() is None
+
+
+@pytest.mark.parametrize("is_report_first", [True, False])
+def test_closing_ends_the_passes_that_came_under_another_branch_name(shop, github, is_report_first):
+    steps = [
+        lambda: github.pull("opened"),
+        lambda: shop.report(PASSING, branch="work", taskId="MC-001"),
+    ]
+    for step in reversed(steps) if is_report_first else steps:
+        step()
+    assert shop.shortfall() is None
+
+    github.pull("closed")
+    assert shop.shortfall()
+    assert "closed without being merged" in shop.worker.call("get_task", taskId="MC-001")
