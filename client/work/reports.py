@@ -1,6 +1,7 @@
 """The JUnit XML that the verify command writes in a worktree."""
 
 import glob
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -36,7 +37,10 @@ class Reports:
 
 def is_report(path: Path) -> bool:
     with path.open("rb") as file:
-        return b"<testsuite" in file.read(OPENING_BYTES)
+        opening = file.read(OPENING_BYTES)
+    # PHPUnit's settings have test suites too, but inside another element and without cases.
+    first_element = re.search(rb"<(\w+)", re.sub(rb"(?s)<!--.*?-->", b"", opening))
+    return b"<testcase" in opening or bool(first_element and b"testsuite" in first_element[1])
 
 
 def failures_in(files: list[ReportFile]) -> Iterator[str]:

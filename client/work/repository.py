@@ -20,9 +20,15 @@ SECONDS_FOR_GIT = 600
 SECONDS_BETWEEN_FETCHES = 60
 
 # Nobody is there to answer a prompt, and no commit may fail for a hook's opinion of it.
-UNATTENDED = ("commit.gpgSign=false", "gc.auto=0", "maintenance.auto=false", "core.fsmonitor=false")
-NO_HOOKS = "core.hooksPath=/dev/null"
-NO_COLOUR = "color.ui=never"
+UNATTENDED = (
+    "color.ui=never",
+    "commit.gpgSign=false",
+    "core.fsmonitor=false",
+    "core.hooksPath=/dev/null",
+    "gc.auto=0",
+    "maintenance.auto=false",
+    "rerere.enabled=false",
+)
 STAND_IN_AUTHOR = ("user.name=Driftline", "user.email=driftline@localhost")
 
 
@@ -33,10 +39,7 @@ class Git(Checkout):
     settings: tuple[str, ...] = ()
 
     def run(self, *arguments: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
-        # Git LFS uploads its files in the hook of a push.
-        hooks = [] if arguments[0] == "push" else [NO_HOOKS]
-        chosen = (*UNATTENDED, NO_COLOUR, *hooks, *self.settings)
-        settings = [word for each in chosen for word in ("-c", each)]
+        settings = [word for each in (*UNATTENDED, *self.settings) for word in ("-c", each)]
         variables = {
             "GIT_TERMINAL_PROMPT": "0",
             # A worktree that has lost its .git file must not pass for a repository around it.
@@ -96,6 +99,9 @@ class Repository:
 
     def push(self, branch: str) -> None:
         ref = f"refs/heads/{branch}"
+        # Git LFS would upload its files in a hook. Without that program this lists nothing.
+        if self.git.answer("lfs", "ls-files", ref):
+            self.git.output("lfs", "push", "origin", ref)
         self.git.output("push", "--quiet", "--no-follow-tags", "origin", f"{ref}:{ref}")
 
     def newest(self, *names: str) -> str:
@@ -165,13 +171,21 @@ class Repository:
         )
 
     def was_squashed_into(self, base: Source, work: Source) -> bool:
-        """True if one commit of the default branch makes the same change as all of this work."""
+        """True if one commit of the default branch makes the same change as this work.
+
+        That is all of it, or what it adds to its own blockers' work, if that landed separately.
+        """
         fork = self.git.answer("merge-base", base.commit, work.commit)
         if fork in ("", base.commit, work.commit):
             return False
 
-        squashed = self.git.answer("commit-tree", f"{work.commit}^{{tree}}", "-p", fork, "-m", "-")
-        return self.git.answer("cherry", base.commit, squashed, fork).startswith("-")
+        own = self.git.answer("rev-list", "--first-parent", "--no-merges", f"{fork}..{work.commit}")
+        starts = [fork, *(f"{first}^" for first in own.split()[-1:])]
+        return any(self.has_change(base, start, work.commit) for start in starts)
+
+    def has_change(self, base: Source, start: str, end: str) -> bool:
+        squashed = self.git.answer("commit-tree", f"{end}^{{tree}}", "-p", start, "-m", "-")
+        return self.git.answer("cherry", base.commit, squashed, start).startswith("-")
 
     def places_of_branches(self) -> dict[str, Path]:
         """Map each branch that is checked out to the folder where it is."""

@@ -242,6 +242,9 @@ def put_away(run: Run, *, is_settled: bool) -> None:
 
     if not run.worktree.remove_if_committed():
         run.note(f"keeps its worktree, which holds more than its branch: {run.task.worktree}")
+        if is_settled:
+            # Or every later start would pick the run up again.
+            run.task.write(Record(branch=run.record.branch))
     elif is_settled:
         run.task.record.unlink()
 

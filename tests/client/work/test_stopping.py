@@ -244,3 +244,17 @@ def test_the_runner_rides_out_a_killed_server(repository, tmp_path, plain_enviro
             assert night.outcomes(later) == ["failed", "submitted"]
             assert night.files_on(later) == {key, later}
             night.assert_nothing_is_left()
+
+
+def test_a_run_that_kept_its_worktree_is_not_picked_up_again(night):
+    key = night.add_task()
+    night.script("""
+        import subprocess
+        git = ["git", "-c", "user.name=A", "-c", "user.email=a@example.com"]
+        subprocess.run([*git, "init", "inner"], check=True)
+        subprocess.run([*git, "-C", "inner", "commit", "--allow-empty", "-m", "A"], check=True)
+    """)
+
+    assert "keeps its worktree" in night.work()
+    assert "picked up" not in night.work()
+    assert night.outcomes(key) == ["submitted"]

@@ -1,5 +1,8 @@
 """Branches and worktrees, with real git and no server."""
 
+import shutil
+import subprocess
+
 import pytest
 
 from client.errors import Failure
@@ -9,6 +12,7 @@ from client.work.repository import Repository as WorkedRepository
 from client.work.repository import Source
 from client.work.state import Record, State, try_lock
 from client.work.worktrees import MERGED, Worktree
+from tests.support.needs import need
 from tests.support.repositories import GIT_SETTINGS, Repository
 
 
@@ -222,12 +226,71 @@ def test_only_reports_are_removed_and_only_new_ones_are_read(repository, tmp_pat
     Repository(outside, has_git=False).write({"theirs.xml": report})
     disguised = f"<!--{' ' * 5_000}-->{report}"
     repository.write({"pom.xml": "<project/>", "out/old.xml": report, "forged.xml": disguised})
+    repository.write({"phpunit.xml": "<phpunit><testsuites><testsuite/></testsuites></phpunit>"})
     (repository / "link").symlink_to(outside)
     reports = Reports(repository.folder, "**/*.xml")
 
     reports.remove_old()
-    assert [each.name for each in reports.matches()] == ["forged.xml", "pom.xml"]
+    assert [each.name for each in reports.matches()] == ["forged.xml", "phpunit.xml", "pom.xml"]
     assert (outside / "theirs.xml").exists()
 
     repository.write({"out/new.xml": report})
     assert [each.name for each in reports.read_new()] == [str(repository / "out/new.xml")]
+
+
+def test_each_task_of_a_chain_is_known_by_its_own_squash(worked, repository):
+    first = finished(worked, "MC-002", {"a.py": "x"})
+    worktree, folder = open_worktree(worked, "MC-003")
+    worktree.take_in(first)
+    folder.write({"b.py": "x"})
+    second = Source("MC-003", worktree.commit("MC-003"))
+
+    for work in (first, second):
+        assert not worked.was_squashed_into(worked.base(), second)
+        repository.git("merge", "--squash", work.commit)
+        repository.commit()
+    assert worked.was_squashed_into(worked.base(), second)
+
+
+def test_a_resolution_that_git_has_recorded_does_not_fail_the_merge(worked, repository):
+    one, other = (finished(worked, f"MC-00{n}", {"app.py": f"{n}\n"}) for n in (2, 3))
+    repository.git("config", "rerere.enabled", "true")
+    repository.git("config", "rerere.autoUpdate", "true")
+    repository.git("switch", "--detach", one.commit)
+    subprocess.run(
+        ["git", "-c", "user.name=A", "-c", "user.email=a@example.com", "merge", other.commit],
+        cwd=repository.folder,
+        capture_output=True,
+    )
+    repository.commit({"app.py": "both\n"})
+    assert list((repository / ".git/rr-cache").glob("*/postimage"))
+
+    worktree, _ = open_worktree(worked)
+    worktree.take_in(one)
+    assert "Merge conflict in app.py" in worktree.take_in(other)[0]
+
+
+@pytest.fixture
+def origin(repository, tmp_path):
+    repository.git("init", "--bare", str(folder := tmp_path / "origin.git"))
+    repository.git("remote", "add", "origin", folder.as_uri())
+    return folder
+
+
+def test_a_push_runs_no_hook_in_the_users_checkout(origin, worked, repository):
+    repository.write({".git/hooks/pre-push": "#!/bin/sh\ntouch hooked\n"})
+    (repository / ".git/hooks/pre-push").chmod(0o755)
+    work = finished(worked, "MC-002", {"a.py": "x"})
+
+    worked.push("driftline/MC-002")
+    assert work.commit in repository.git("ls-remote", "origin")
+    assert not (repository / "hooked").exists()
+
+
+def test_a_push_uploads_the_large_files_of_git_lfs(origin, worked, repository):
+    need(shutil.which("git-lfs"), "Git LFS")
+    repository.git("lfs", "install", "--local")
+    finished(worked, "MC-002", {".gitattributes": "*.bin filter=lfs", "model.bin": "large"})
+
+    worked.push("driftline/MC-002")
+    assert [each.read_text() for each in origin.glob("lfs/objects/*/*/*")] == ["large"]
