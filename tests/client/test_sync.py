@@ -6,6 +6,7 @@ from markdown_it import MarkdownIt
 
 from client.sync.markdown import link, text, word_diff
 from tests.support.installation import ROOT
+from tests.support.mcp import keys_in
 from tests.support.repositories import SIGN_IN, SPEC, SPEC_PATH, TASKS, TASKS_PATH, Repository
 
 REWORDED = {SPEC_PATH: SPEC.replace("ten minutes", "five minutes")}
@@ -132,6 +133,21 @@ def test_a_backlog_in_a_folder_of_its_own_arrives_in_one_sync(tied, driftline):
     for options in (["--dry-run"], []):
         tasks = driftline("sync", "--json", *options).json["tasks"]
         assert [row["title"] for row in tasks] == ["Pack the parcel"]
+
+
+def test_a_backlog_that_moves_to_another_folder_keeps_its_tasks(tied, agent, driftline):
+    task = "---\nid: task-1\ntitle: Pack the parcel\nstatus: To Do\n---\n"
+    tied.commit({"backlog/tasks/task-1 - A.md": task})
+    driftline("sync")
+
+    tied.git("mv", "backlog", "plans")
+    tied.commit({"backlog.config.yml": "backlog_directory: plans"})
+    driftline("sync")
+    assert (
+        keys_in(agent.call("list_tasks"))
+        == keys_in(agent.call("list_tasks", ready=True))
+        == ["MC-001"]
+    )
 
 
 def test_boxes_are_ticked_in_both_directions(synced, agent, driftline):

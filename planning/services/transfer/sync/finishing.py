@@ -17,12 +17,15 @@ def plan_synced_merge(task: Task, base: Remembered, said: Said) -> Merge:
     """Plan a merge in which work on a task, here and in its file, is no conflict."""
     before, wanted = base["status"], said.fields["status"]
     is_ticked = wanted == Status.DONE != before and task.status in ON_ITS_WAY
+    # The tick that is taken back may have been held in user-testing.
+    is_unticked = before == Status.DONE != wanted and task.status == Status.USER_TESTING
     is_shelved = task.status in DELIVERED and {before, wanted} <= {*workflow.NOT_STARTED}
 
     # `--write` may have ticked the box before the task was reopened.
     is_overruled = is_ticked and was_reopened(task)
 
-    assumed = wanted if is_shelved or is_overruled else task.status if is_ticked else before
+    assumed = task.status if is_ticked or is_unticked else before
+    assumed = wanted if is_shelved or is_overruled else assumed
     merge = plan_merge(task, base | {"status": assumed}, said)
     if merge.values["status"] != wanted:
         merge.values["status"] = before

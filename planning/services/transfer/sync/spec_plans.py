@@ -30,9 +30,7 @@ class SpecPlan:
 
     @property
     def paths(self) -> set[str]:
-        specs = [each for each in (self.spec, self.former) if each]
-        sections = (section for each in specs for section in (*each.prd, *each.tech_spec))
-        return {each.path for each in specs} | {section.path for section in sections}
+        return paths_of(self.spec, self.former)
 
     @property
     def status(self) -> str | None:
@@ -111,6 +109,12 @@ def as_synced(spec: SourceSpec) -> SourceSpec:
     if not spec.is_archived:
         return spec
     return replace(spec, prd=[each for each in spec.prd if not each.destination])
+
+
+def paths_of(spec: SourceSpec, former: SourceSpec | None) -> set[str]:
+    specs = [each for each in (spec, former) if each]
+    sections = (section for each in specs for section in (*each.prd, *each.tech_spec))
+    return {each.path for each in specs} | {section.path for section in sections}
 
 
 def plan_spec(

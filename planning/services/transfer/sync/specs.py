@@ -20,7 +20,7 @@ from planning.services.transfer.sync.reports import (
 from planning.services.transfer.sync.requirement_index import RequirementIndex
 from planning.services.transfer.sync.runs import Run
 from planning.services.transfer.sync.spec_matching import match_specs
-from planning.services.transfer.sync.spec_plans import SpecPlan, plan_spec
+from planning.services.transfer.sync.spec_plans import SpecPlan, paths_of, plan_spec
 from planning.services.transfer.sync.spec_storing import store_spec
 
 
@@ -63,6 +63,8 @@ class SpecSync:
             if has_changed:
                 message = "Its initiative is deleted in Driftline. Restore that to sync the file."
                 self.report.notes.append(Remark(spec.path, 0, "", message))
+                # The client then sends the files again, until they have been brought in.
+                self.run.snapshot.unsaved -= paths_of(spec, self.former.get(initiative.source_path))
             return False
         return has_changed or not initiative.is_synced
 

@@ -35,10 +35,9 @@ def plan_pins(run: Run, task: Task, base: Remembered, plan: TaskPlan) -> PinChan
     if before == after:
         return PinChanges()
 
-    drops = run.snapshot.has_changed(plan.source.path)
     pins = {pin.requirement.public_id: pin for pin in run.pins.of(task)}
     added = [each for each in plan.requirements if each.public_id not in before | pins.keys()]
-    dropped = [pin for key, pin in pins.items() if drops and key in before - after]
+    dropped = [pin for key, pin in pins.items() if plan.is_relinked and key in before - after]
     dropped = [pin for pin in dropped if not pin.requirement.deleted_at]
     return PinChanges(added[: max(REQUIREMENTS_LIMIT - len(pins) + len(dropped), 0)], dropped)
 

@@ -56,6 +56,8 @@ def place_of(task: Task) -> tuple[list[tuple[int, str]], int, int]:
 class TaskMatches(NamedTuple):
     known: dict[SourceTask, Task]
     leaving: list[Task]  # those that no list has any longer
+    # Those of a list that has moved, whether or not it still has them, with its new path.
+    new_paths: dict[Task, str]
 
 
 def match_tasks(
@@ -65,6 +67,7 @@ def match_tasks(
     paths = {each.path for each in lists}
     vanished = {path: tasks for path, tasks in stored.items() if path not in paths}
     known: dict[SourceTask, Task] = {}
+    new_paths: dict[Task, str] = {}
 
     for each in lists:
         folder, file_name = posixpath.split(each.path)
@@ -73,9 +76,13 @@ def match_tasks(
             earlier.append(posixpath.join(former_paths[folder], file_name))
 
         own = stored.get(each.path, [])
-        if all(task.origin.has_left_file for task in own):
+        if all(task.origin.has_left_file or task.deleted_at for task in own):
+            if each.has_lasting_ids:
+                earlier += [path for path in vanished if has_most_of(each, vanished[path])]
             path = next((path for path in earlier if path in vanished), None)
-            own = own + (vanished.pop(path) if path else [])
+            taken_over = vanished.pop(path) if path else []
+            new_paths |= dict.fromkeys(taken_over, each.path)
+            own = own + taken_over
         known |= match_in_list(own, each)
 
     continued = set(known.values())
@@ -85,7 +92,15 @@ def match_tasks(
 
     known |= moved_between_lists(leaving, arriving)
     continued = set(known.values())
-    return TaskMatches(known, [task for task in leaving if task not in continued])
+    return TaskMatches(known, [task for task in leaving if task not in continued], new_paths)
+
+
+def has_most_of(task_list: TaskList, tasks: list[Task]) -> bool:
+    """Tell whether most of a list's tasks are among these, with the same id and title."""
+    names = {(name.id, name.title) for name in map(Name.of, tasks)}
+    return 2 * sum((each.id, each.title) in names for each in task_list.tasks) > len(
+        task_list.tasks
+    )
 
 
 def match_in_list(stored: list[Task], task_list: TaskList) -> dict[SourceTask, Task]:

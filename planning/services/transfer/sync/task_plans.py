@@ -14,9 +14,12 @@ from planning.services.transfer.repository.contents import (
     SourceTask,
     TaskList,
 )
-from planning.services.transfer.sync.requirement_index import RequirementIndex
 from planning.services.transfer.sync.runs import Run
+from planning.services.transfer.sync.specs import SpecSync
 from planning.services.transfer.sync.task_matching import names_in
+
+# The fields in which a task's lines may name requirements.
+OWN_WORDS = ("title", "description", "labels")
 
 
 @dataclass(eq=False)
@@ -29,6 +32,8 @@ class TaskPlan:
     requirements: list[Requirement]
     # What its origin is to remember besides the task's own fields.
     links: Remembered
+    # True if its list, and not just its spec, may have changed which requirements it names.
+    is_relinked: bool
 
     @property
     def is_new(self) -> bool:
@@ -43,12 +48,16 @@ class TaskPlanner:
     def __init__(
         self,
         run: Run,
-        index: RequirementIndex,
+        specs: SpecSync,
         archived_specs: set[str],
         members: dict[str, set[Member]],
     ) -> None:
-        self.run, self.index, self.members = run, index, members
+        self.run, self.index, self.members = run, specs.index, members
         self.archived_specs = archived_specs
+        # An archived change hands its requirements over, so their names must be looked up again.
+        self.former_paths = {
+            new: old for new, old in specs.former_paths.items() if new not in archived_specs
+        }
 
     def plan(self, task_list: TaskList, known: dict[SourceTask, Task]) -> list[TaskPlan]:
         """Plan the list's new tasks, and those of which it says something new."""
@@ -63,12 +72,13 @@ class TaskPlanner:
             base = task.origin.values if task.pk else {}
             blockers = [tasks[each] for each in source.blocked_by if not tasks[each].deleted_at]
             parent = tasks[source.parent] if source.parent else None
-            requirements, links = self.requirements_of(source, base)
+            said = self.said(source, parent if parent and not parent.deleted_at else None)
+            is_relinked = self.is_relinked(source, said, base)
+            requirements, links = self.requirements_of(source, base, is_relinked=is_relinked)
             links["name"] = list(names[source])
             links["blockers"] = [blocker.public_id for blocker in blockers]
 
-            said = self.said(source, parent if parent and not parent.deleted_at else None)
-            plan = TaskPlan(source, task, said, blockers, requirements, links)
+            plan = TaskPlan(source, task, said, blockers, requirements, links, is_relinked)
             if (
                 plan.values != base
                 or task.origin.has_left_file
@@ -102,18 +112,31 @@ class TaskPlanner:
         namesakes = (self.members.get(name, set()) for name in names)
         return next((each for found in namesakes if len(found) == 1 for each in found), None)
 
+    def is_relinked(self, source: SourceTask, said: Said, base: Remembered) -> bool:
+        """If the spec has changed too, only a change of the task's own words counts."""
+        has_changed = self.run.snapshot.has_changed
+        if not has_changed(source.path):
+            return False
+        if source.spec_path in self.archived_specs or not has_changed(source.spec_path):
+            return True
+        return any(said.values[name] != base.get(name) for name in OWN_WORDS)
+
     def requirements_of(
-        self, source: SourceTask, base: Remembered
+        self, source: SourceTask, base: Remembered, *, is_relinked: bool
     ) -> tuple[list[Requirement], Remembered]:
         """Look up the names that are new. A pin follows its requirement, and not its number.
 
         So a spec that is renumbered moves no pin, unless the task's own file names others too.
         """
         names = {digest_of_name(name): name for name in source.requirements}
-        before: dict[str, str] = base.get("requirements", {})
-        is_renamed = names.keys() != before.keys() and self.run.snapshot.has_changed(source.path)
+        moved = {
+            digest_of_name(name._replace(path=self.former_paths[name.path])): key
+            for key, name in names.items()
+            if name.path in self.former_paths
+        }
+        before = {moved.get(key, key): each for key, each in base.get("requirements", {}).items()}
 
-        kept = {} if is_renamed else before
+        kept = {} if is_relinked and names.keys() != before.keys() else before
         found = {
             key: entry.requirement
             for key, name in names.items()

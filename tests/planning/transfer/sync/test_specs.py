@@ -22,7 +22,7 @@ from tests.planning.transfer.sync.samples import (
     task,
     titles,
 )
-from tests.support.planning_data import planning_data
+from tests.support.planning_data import planning_data, undo_write
 
 
 def rules():
@@ -251,3 +251,14 @@ def test_pages_and_answers_say_where_a_spec_and_its_tasks_come_from(synced, team
 
     answer = agent.call("edit_spec", requirementId="MC-R3", oldText="4 days", newText="9 days")
     assert f"synced from {SPEC}" in answer
+
+
+def test_a_change_that_a_deleted_initiative_missed_arrives_once_it_is_back(synced, team, agent):
+    agent.call("delete_initiative", initiativeId=Initiative.objects.get().public_id)
+    deletion = Change.objects.latest("pk").change_set
+    synced.replace(SPEC, "7 days", "4 days")
+    synced.sync()
+
+    undo_write(team.as_owner, deletion)
+    synced.sync()
+    assert drifted() == ["MC-004"]

@@ -5,6 +5,7 @@ import pytest
 from planning.models import Link, Project
 from planning.services.tasks import tasks
 from tests.planning.transfer.sync.samples import (
+    FOLDER,
     SPEC,
     TASKS,
     drifted,
@@ -230,3 +231,58 @@ def test_a_tick_that_was_written_before_a_task_was_reopened_does_not_finish_it(s
     synced.replace(TASKS, "- [x] 2.", "- [ ] 2.")
     synced.sync()
     assert (tick(synced)["conflicts"], task("MC-004").status) == ([], "done")
+
+
+OVERDUE = "- [ ] 2. List overdue parcels for the courier\n  - _Requirements: 2.1_\n"
+MOVED = ".kiro/specs/pickup"
+
+
+def test_the_number_of_a_deleted_task_that_has_left_its_list_is_free(synced, agent):
+    agent.call("delete_task", taskId="MC-004")
+    synced.replace(TASKS, OVERDUE, "")
+    synced.sync()
+
+    synced.replace(TASKS, "- [x] 3.", "- [ ] 2. Paint the doors\n- [x] 3.")
+    synced.sync()
+    assert titles()["MC-006"] == "Paint the doors"
+
+
+def test_deleted_and_set_aside_tasks_move_with_their_list(synced, agent):
+    agent.call("delete_task", taskId="MC-005")
+    synced.replace(TASKS, OVERDUE, "")
+    synced.sync()
+    synced.move(FOLDER, MOVED)
+    synced.sync()
+
+    synced.replace(f"{MOVED}/tasks.md", "- [x] 3.", f"{OVERDUE}- [x] 3.")
+    synced.sync()
+    assert sorted(titles()) == ["MC-001", "MC-002", "MC-003", "MC-004"]
+    assert task("MC-004").status == "todo"
+
+
+def test_a_tick_beside_a_renumbering_moves_no_pin(synced):
+    first = "1. WHEN a parcel is stored THEN the locker SHALL send a code of 6 digits\n2."
+    synced.replace(SPEC, first, "1.")
+    tick(synced)
+    assert (pinned("MC-002"), pinned("MC-003")) == (["MC-R1"], ["MC-R2"])
+
+
+def test_a_rename_after_a_renumbering_moves_no_pin(synced):
+    synced.replace(SPEC, "2. WHEN a code", "3. WHEN a code")
+    synced.replace(
+        SPEC, "1. WHEN a parcel is", "1. IF it is full THEN it SHALL say so\n2. WHEN a parcel is"
+    )
+    synced.sync()
+
+    synced.move(FOLDER, MOVED)
+    synced.sync()
+    assert (pinned("MC-002"), pinned("MC-003")) == (["MC-R1"], ["MC-R2"])
+
+
+def test_unticking_reopens_a_task_that_the_tick_left_in_review(synced):
+    Project.objects.update(done_policy="people")
+    tick(synced)
+    synced.replace(TASKS, "- [x] 2.", "- [ ] 2.")
+
+    assert synced.sync()["conflicts"] == []
+    assert task("MC-004").status == "todo"
