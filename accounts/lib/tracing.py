@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 # The logging setup imports this module before models can be imported.
@@ -34,6 +35,7 @@ class LockUse(NamedTuple):
 class Trace:
     # It is no secret, and asking the system for random bytes would give up the GIL.
     id: str = field(default_factory=lambda: random.randbytes(8).hex())
+    began_at: datetime = field(default_factory=lambda: datetime.now(UTC))
     # This is the URL pattern, because the path itself may hold a secret.
     route: str = "-"
     actor: "Actor | None" = None

@@ -111,7 +111,7 @@ def claim_task(
         check_run_is_open(task, worker)
         if claim:
             require_holder(actor, task, claim, worker)
-            if lease_seconds:
+            if lease_seconds not in (0, claim.lease.total_seconds()):
                 claim.lease = timedelta(seconds=lease_seconds)
                 claim.expires_at = timezone.now() + claim.lease
                 claim.save(update_fields=["lease", "expires_at"])

@@ -9,6 +9,7 @@ from django.utils import timezone
 from accounts.actor import Actor
 from accounts.errors import Contested, Invalid, NotFound, quoted
 from accounts.ids import as_public_id
+from accounts.lib import tracing
 from accounts.lib.paging import Page, page_in_creation_order
 from accounts.lib.prepared import update
 from accounts.scopes import Scope
@@ -131,6 +132,9 @@ def ask(
 
 def same_question(actor: Actor, project: Project, task: Task | None, text: str) -> Question | None:
     is_current = Q(answered_at=None, withdrawn_at=None) | Q(held_until__gt=timezone.now() - GRACE)
+    if trace := tracing.current.get():
+        # Several calls may have waited for one answer, and each is to get it.
+        is_current |= Q(answered_at__gt=trace.began_at) | Q(withdrawn_at__gt=trace.began_at)
     own = visible_questions(actor).filter(is_current, asker=actor.member)
     return own.filter(project=project, task=task, text=text).last()
 

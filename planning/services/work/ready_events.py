@@ -31,7 +31,7 @@ def for_changes(changes: list[Recorder]) -> list[Announcement]:
 
     for change in changes:
         if isinstance(project := change.subject, Project) and "blocker_policy" in change.values:
-            finished += finished_by_policy(project)
+            alone |= waiting_for_acceptance_in(project)
         if not isinstance(task := change.subject, Task):
             continue
         values, tables = change.values, {part["table"] for part in change.parts}
@@ -65,10 +65,13 @@ def has_just_finished(task: Task, change: Recorder) -> bool:
     return old_status not in finished and (is_gone or task.status in finished)
 
 
-def finished_by_policy(project: Project) -> list[Task]:
-    """List the tasks that count as finished although nobody has accepted them."""
-    unaccepted = set(readiness.finished_statuses(project)) - {Status.DONE}
-    return list(project.tasks.live().filter(status__in=unaccepted).only("parent"))
+def waiting_for_acceptance_in(project: Project) -> set[int]:
+    """Return the project's tasks that have a blocker or a subtask in user-testing."""
+    unaccepted = Task.objects.live().filter(status=Status.USER_TESTING)
+    blocks = Link.objects.filter(source__in=unaccepted, target__project=project)
+    blocked = blocks.filter(type=LinkType.BLOCKS).values_list("target", flat=True)
+    parents = unaccepted.filter(parent__project=project).values_list("parent", flat=True)
+    return with_descendants(blocked) | set(parents)
 
 
 def announce_all_in(actor: Actor, project: Project) -> None:

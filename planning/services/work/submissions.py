@@ -93,14 +93,13 @@ def note_commit(journal: Journal, task: Task, run: Run) -> None:
     """Keep proof from an earlier commit of the task's branch from counting for this one.
 
     A task whose branch CI has never reported gets no head, or the default branch could not speak
-    for it after a squash. Nor can a worker turn the head back, to revive the passes of a commit.
+    for it after a squash.
     """
     head = commits.head_of(task) if run.commit else None
-    is_own_branch = head and not task.project.is_default_branch(run.branch)
-    if head and is_own_branch and not commits.has_results_on(task, run.commit):
+    if head and not task.project.is_default_branch(run.branch):
         now = timezone.now()
         seen = commits.Sighting(run.commit, run.branch or head.branch, now, committed_at=now)
-        commits.note_commit(journal, task, seen, is_head=True)
+        commits.note_submitted(journal, task, seen)
 
 
 def deliver(journal: Journal, task: Task, claim: Claim, run: Run) -> str:

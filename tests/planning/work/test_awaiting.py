@@ -146,8 +146,8 @@ def test_submitting_an_earlier_commit_does_not_revive_its_pass(shop):
 
     shop.worker.call("claim_task", taskId="MC-001")
     assert "in blocked" in submit(shop, "a")
-    shop.report(FAILING, commit="b")
-    assert status_of("MC-001") == "todo"
+    shop.report(PASSING, commit="a")
+    assert status_of("MC-001") == "user-testing"
 
 
 @pytest.mark.parametrize("way", ["finished", "unlinked", "moved out"])

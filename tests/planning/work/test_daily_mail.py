@@ -139,3 +139,19 @@ def test_a_bad_zone_or_hour_is_refused(team, wrong):
 
     assert answer.status_code == 400
     assert not MailChoices.objects.exists()
+
+
+def test_what_a_delayed_digest_has_told_is_not_told_again(team, postman, clock):
+    choose(team.owner)
+    postman.mailbox.refusal = "451 Try later"
+    clock.move_to("2030-01-02 07:00Z")
+    assert postman.deliver() == []
+
+    clock.shift(HOUR)
+    finish(team.agent, "Charge a card", 2)
+    clock.shift(HOUR)
+    postman.mailbox.refusal = None
+    assert "1 finished" in postman.deliver()[0]["Subject"]
+
+    clock.move_to("2030-01-03 07:00Z")
+    assert "0 finished" in postman.deliver()[0]["Subject"]

@@ -130,12 +130,12 @@ def test_an_answer_in_time_comes_back_in_the_call_and_a_late_one_does_not(server
     person = session_on(server, live["email"])
 
     with ThreadPoolExecutor() as pool:
-        [waiting] = held_calls(agent, pool, tool="ask_human", waitSeconds=50, **ASKING)
+        waiting = held_calls(agent, pool, 2, tool="ask_human", waitSeconds=50, **ASKING)
         listing = partial(agent.client.get, "/api/v1/questions", headers={"x-api-key": agent.key})
         [question] = wait_until(lambda: listing().json()["results"], "the question")
         submit(person, question["url"], comment="Down")
 
-        text = waiting.result().json()["result"]["content"][0]["text"]
+        [text] = {each.result().json()["result"]["content"][0]["text"] for each in waiting}
     assert text.endswith("answered: Down\nMC-001 is still yours.")
 
     unanswered = agent.call("ask_human", taskId="MC-001", question="And then?", waitSeconds=1)
@@ -156,7 +156,7 @@ def test_a_short_lease_lasts_as_long_as_the_wait(team, agent, clock):
     run_id = take(agent, leaseSeconds=10)
     asked = agent.rest.accepted("ask_human", taskId=task, question="Why?", waitSeconds=50)
     agent.rest.accepted("renew_runs", runIds=[run_id])
-    agent.call("claim_task", taskId=task)
+    agent.call("claim_task", taskId=task, leaseSeconds=10)
 
     clock.shift(timedelta(seconds=40))
     questions.answer(team.as_owner, question_id=asked["id"], answer="Because")

@@ -112,7 +112,7 @@ def follow_for(journal: Journal, task: Task, update: Update, *, has_just_landed:
             move_head_to(journal, task, lead)
     elif (before is None or before.is_open) and task.status != Status.DONE:
         leave(journal, task, pull, working)
-        is_replaced = working or (head and head.branch != pull.branch)
+        is_replaced = working or (head and not belongs_to(head, pull))
         if not is_replaced:
             send_back(journal, task, pull)
 
@@ -121,6 +121,11 @@ def follow_for(journal: Journal, task: Task, update: Update, *, has_just_landed:
     has_learnt_merger = before is not None and before.merged_by != pull.merged_by
     if has_just_landed or (pull.has_landed and has_learnt_merger):
         merges.apply_merges(journal, task, landed=pull)
+
+
+def belongs_to(head: Commit, pull: PullRequest) -> bool:
+    """A report that came first may have given the branch a name of CI's own."""
+    return head.branch == pull.branch or commits.is_same(head.sha, pull.head)
 
 
 def is_ahead(head: Commit | None, pull: PullRequest) -> bool:
@@ -141,11 +146,7 @@ def leading(working: list[PullRequest], head: Commit | None) -> PullRequest:
 
 def move_head_to(journal: Journal, task: Task, pull: PullRequest) -> None:
     seen = commits.Sighting(pull.head, pull.branch, min(pull.updated_at, timezone.now()))
-    head = commits.note_commit(journal, task, seen, is_head=True)
-    if head.branch != pull.branch:
-        # A report came first, and CI may have its own name for the branch.
-        head.branch = pull.branch
-        head.save(update_fields=["branch"])
+    commits.note_commit(journal, task, seen, is_head=True)
     if pull.has_landed:
         commits.note_merged(task)
 
@@ -153,12 +154,12 @@ def move_head_to(journal: Journal, task: Task, pull: PullRequest) -> None:
 def leave(journal: Journal, task: Task, pull: PullRequest, working: list[PullRequest]) -> None:
     """Take the task's head off a branch that will not be merged."""
     head = commits.head_of(task)
-    if head is None or head.is_merged or head.branch != pull.branch:
+    if head is None or head.is_merged or not belongs_to(head, pull):
         return
     if working:
         move_head_to(journal, task, leading(working, head))
     else:
-        commits.forget_branch(journal, task, pull.branch)
+        commits.forget_branch(journal, task, head.branch)
 
 
 def send_back(journal: Journal, task: Task, pull: PullRequest) -> None:

@@ -65,14 +65,17 @@ def carriers(task: Task, head: Commit | None, links: list[PullRequestLink]) -> l
     return [e for e in pulls if (e.is_open or e.is_merged) and carries_work(e, task, head, links)]
 
 
-def is_abandoned(task: Task, sha: str) -> bool:
+def is_abandoned(task: Task, seen: commits.Sighting) -> bool:
     """Tell whether a commit was dropped with its closed pull request, and not taken up again."""
-    closed = task.pull_links.filter(
-        pull_request__state=PullRequestState.CLOSED, pull_request__is_from_fork=False
-    )
-    heads = closed.values_list("pull_request__head", "pull_request__former_heads")
-    was_closed = any(commits.is_same(sha, e) for head, former in heads for e in (head, *former))
-    return was_closed and not (task.awaits_checks or commits.find(list(task.commits.all()), sha))
+    closings = [
+        pull.updated_at
+        for pull in (link.pull_request for link in links_of(task))
+        if pull.state == PullRequestState.CLOSED and not pull.is_from_fork
+        if any(commits.is_same(seen.sha, each) for each in (pull.head, *pull.former_heads))
+    ]
+    if not closings or commits.find(list(task.commits.all()), seen.sha):
+        return False
+    return not task.runs.filter(created_at__range=(max(closings), seen.seen_at)).exists()
 
 
 def announce_pull_request(

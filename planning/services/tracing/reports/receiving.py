@@ -115,7 +115,7 @@ def receive_report(
     receipt.unmatched = listed(sorted(rehearsal.matches.unknown))
     if follow_up:
         describe(receipt, proving, follow_up.finish())
-    elif proving.own_task and is_abandoned(proving.own_task, commit):
+    elif proving.own_task and is_abandoned(proving.own_task, rehearsal.seen):
         receipt.notes.append("This commit's pull request was closed, so nothing was stored.")
     else:
         receipt.notes.append(f"{receipt.task_id} has a newer commit, so nothing was stored.")
@@ -182,7 +182,7 @@ def note_commit(journal: Journal, run: Run, task: Task | None, seen: commits.Sig
         if run.guards:
             note_merges(run, task)
     elif task:
-        if is_abandoned(task, seen.sha):
+        if is_abandoned(task, seen):
             return False
         commits.catch_up_with_submission(journal, task, seen)
         run.known_commits = [commits.note_commit(journal, task, seen)]

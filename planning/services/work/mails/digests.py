@@ -39,6 +39,10 @@ def contents_of(link: MailLink) -> dict[str, Any] | None:
         since = format_date(timezone.localtime(digest.since), "l, j F, H:i T")
         parts = DigestWriter(link, digest).parts()
 
+    # A mail that has to be tried again is written anew, and then covers more.
+    link.details["until"] = digest.until.isoformat()
+    link.save(update_fields=["details"])
+
     question_ids = [question.public_id for question in digest.needs.questions.items]
     notices.add_to_mail(link, NoticeKind.QUESTION, question_ids)
 
@@ -55,7 +59,8 @@ def contents_of(link: MailLink) -> dict[str, Any] | None:
 def last_digest_time(member: Member) -> datetime | None:
     """Return when the last digest was written that went out, so that a lost one leaves no gap."""
     sent = member.mail_links.filter(kind=LinkKind.DIGEST, mail_state=MailState.SENT)
-    return sent.order_by("pk").values_list("created_at", flat=True).last()
+    until = sent.order_by("pk").values_list("details__until", flat=True).last()
+    return datetime.fromisoformat(until) if until else None
 
 
 def summary_of(digest: Digest) -> str:

@@ -559,13 +559,17 @@ def test_a_run_of_main_from_before_the_merge_does_not_prove_the_merged_task(shop
     assert shop.states()[0] == "built"
 
 
-def test_a_job_that_ends_after_the_closing_proves_nothing_until_a_reopening(shop, github):
+@pytest.mark.parametrize("way", ["reopened", "claimed"])
+def test_a_closed_pull_request_s_commit_proves_nothing_until_it_is_taken_up(shop, github, way):
     github.pull("opened")
     github.pull("closed")
     assert "was closed" in shop.report(PASSING)["notes"][0]
     assert shop.shortfall()
 
-    github.pull("reopened")
+    if way == "reopened":
+        github.pull("reopened")
+    else:
+        shop.worker.call("claim_task", taskId="MC-001")
     shop.report(PASSING)
     assert shop.shortfall() is None
 
