@@ -9,7 +9,7 @@ from contextlib import ExitStack, suppress
 
 from benchmarks.agent import Agent, open_waiting_call
 from benchmarks.data import seed
-from benchmarks.speed import TASKS, calls_a_second
+from benchmarks.speed import TASKS, calls_a_second, warm_up
 from benchmarks.timing import Results, describe_ratio, describe_rounds, time_calls_ms
 from tests.support.installation import Installation
 from tests.support.services import free_port
@@ -122,11 +122,7 @@ def two_projects(installation: Installation) -> Results:
     def create(agent: Agent) -> None:
         agent.create(project=("mission-control", "second")[agent.seed % 2])
 
-    rounds = [
-        tuple(
-            calls_a_second(port, made["apiKey"], create)
-            for port in (port_of_two, installation.port)
-        )
-        for _ in range(1 + 4 * ROUNDS)
-    ]
-    yield "Writes a second in two projects with two workers, over one", describe_rounds(rounds[1:])
+    ports, key = (port_of_two, installation.port), made["apiKey"]
+    warm_up(installation, ports, key, create)
+    rounds = [tuple(calls_a_second(port, key, create) for port in ports) for _ in range(4 * ROUNDS)]
+    yield "Writes a second in two projects with two workers, over one", describe_rounds(rounds)

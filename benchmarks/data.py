@@ -1,5 +1,7 @@
 import random
 
+import psycopg
+
 from tests.support.installation import Installation
 
 TASKS_WITH_A_RARE_WORD = 5
@@ -24,3 +26,13 @@ def seed(installation: Installation, tasks: int) -> dict[str, str]:
     seeding = installation.start("shell", "-v0", "-c", script)
     assert seeding.process.wait() == 0, seeding.output
     return made
+
+
+def update_statistics(installation: Installation) -> None:
+    """Do after a warm-up what PostgreSQL's autovacuum would do in mid-measurement.
+
+    Until then it takes the tables of history for empty, and reads all of one for each new row.
+    """
+    if url := installation.environment.get("DATABASE_URL"):
+        with psycopg.connect(url) as database:
+            database.execute("ANALYZE")

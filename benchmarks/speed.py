@@ -5,11 +5,11 @@ import socket
 import statistics
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 
 from benchmarks.agent import Agent
-from benchmarks.data import seed
+from benchmarks.data import seed, update_statistics
 from benchmarks.memory import megabytes
 from benchmarks.timing import Results, time_calls_ms
 from tests.support.installation import ROOT, Installation
@@ -54,6 +54,14 @@ def calls_a_second(
     return total / (time.perf_counter() - started_at)
 
 
+def warm_up(
+    installation: Installation, ports: Iterable[int], key: str, action: Callable[[Agent], object]
+) -> None:
+    for port in [*ports] * 2:
+        calls_a_second(port, key, action)
+    update_statistics(installation)
+
+
 def serve_baseline(installation: Installation) -> int:
     port = free_port()
     command = [sys.executable, "-m", "benchmarks.baseline", str(port)]
@@ -77,12 +85,12 @@ def throughput(installation: Installation) -> Results:
         installation.serve("--workers", 2, port=ports["two workers"])
 
     for tool, action in (("get_task", Agent.get), ("create_task", Agent.create)):
-        # Alternate the servers, so that changes in the machine's speed affect them all. The first
-        # round is a warm-up.
+        warm_up(installation, ports.values(), key, action)
+        # Alternate the servers, so that changes in the machine's speed affect them all.
         rounds = [
             {name: calls_a_second(port, key, action) for name, port in ports.items()}
-            for _ in range(1 + ROUNDS)
-        ][1:]
+            for _ in range(ROUNDS)
+        ]
 
         for name in ports:
             result = f"{statistics.median(each[name] for each in rounds):.0f} a second"
