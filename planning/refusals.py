@@ -50,6 +50,7 @@ class Code(models.TextChoices):
     TASK_SETTLED = "task_settled", "An agent cannot change what a started task has to prove."
     RESULT_NOT_FOUND = "result_not_found", "There is no such result to override."
     INVALID_REPORT = "invalid_report", "The test report is malformed, empty or too large."
+    COMMIT_LEFT_BEHIND = "commit_left_behind", "The task has gone on to a newer commit."
     CHECK_FAILING = "check_failing", "A check of the task is failing."
     DIFF_NOT_SEEN = "diff_not_seen", "The caller has not seen the spec's latest change."
     EVIDENCE_PROTECTED = "evidence_protected", "The change would drop evidence that must stay."

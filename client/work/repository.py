@@ -100,7 +100,7 @@ class Repository:
     def push(self, branch: str) -> None:
         ref = f"refs/heads/{branch}"
         # Git LFS would upload its files in a hook. Without that program this lists nothing.
-        if self.git.answer("lfs", "ls-files", ref):
+        if self.git.answer("lfs", "ls-files", "--deleted", ref):
             self.git.output("lfs", "push", "origin", ref)
         self.git.output("push", "--quiet", "--no-follow-tags", "origin", f"{ref}:{ref}")
 
@@ -179,9 +179,19 @@ class Repository:
         if fork in ("", base.commit, work.commit):
             return False
 
+        if self.has_change(base, fork, work.commit):
+            return True
+
         own = self.git.answer("rev-list", "--first-parent", "--no-merges", f"{fork}..{work.commit}")
-        starts = [fork, *(f"{first}^" for first in own.split()[-1:])]
-        return any(self.has_change(base, start, work.commit) for start in starts)
+        if not (own and self.has_change(base, start := f"{own.split()[-1]}^", work.commit)):
+            return False
+
+        merges = self.git.answer("rev-list", "--first-parent", "--merges", f"{fork}..{start}")
+        blockers = (Source(work.name, self.git.commit_of(f"{each}^2")) for each in merges.split())
+        return all(
+            self.git.contains(base.commit, each.commit) or self.was_squashed_into(base, each)
+            for each in blockers
+        )
 
     def has_change(self, base: Source, start: str, end: str) -> bool:
         squashed = self.git.answer("commit-tree", f"{end}^{{tree}}", "-p", start, "-m", "-")

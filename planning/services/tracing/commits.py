@@ -96,13 +96,6 @@ def note_commit(journal: Journal, task: Task, seen: Sighting, *, is_head: bool =
     return commit
 
 
-def note_submitted(journal: Journal, task: Task, seen: Sighting) -> None:
-    """Make a commit the head on a worker's word, which revives no pass that has ended."""
-    commit, *_ = remember(task.project, task, seen)
-    if not commit.is_head:
-        move_head(journal, task, commit, revives_passes=False)
-
-
 def catch_up_with_submission(journal: Journal, task: Task, seen: Sighting) -> None:
     """Make the submitted commit the head, if this is the first that is heard of the task's branch.
 
@@ -115,10 +108,10 @@ def catch_up_with_submission(journal: Journal, task: Task, seen: Sighting) -> No
     if run and run.ended_at and run.commit and not is_same(run.commit, seen.sha):
         submitted = Sighting(run.commit, run.branch or seen.branch, run.ended_at, run.ended_at)
         if not task.project.is_default_branch(submitted.branch):
-            note_submitted(journal, task, submitted)
+            note_commit(journal, task, submitted, is_head=True)
 
 
-def move_head(journal: Journal, task: Task, commit: Commit, *, revives_passes: bool = True) -> None:
+def move_head(journal: Journal, task: Task, commit: Commit) -> None:
     task.commits.filter(is_head=True).update(is_head=False)
     commit.is_head = True
     commit.save(update_fields=["is_head"])
@@ -126,7 +119,7 @@ def move_head(journal: Journal, task: Task, commit: Commit, *, revives_passes: b
     change = journal.record(
         task, ChangeKind.NEW_COMMIT, commit=short(commit.sha), branch=commit.branch
     )
-    date_results(change, task, commit.sha, revives_passes=revives_passes)
+    date_results(change, task, commit.sha)
     journal.announce_task(task, EventType.TASK_UPDATED, action="new commit", commit=commit.sha)
 
 
@@ -147,9 +140,13 @@ def results_by_table(task: Task) -> list[list[Result]]:
     return [[*references], [*task.checks.all()]]
 
 
-def date_results(change: Recorder, task: Task, head: str, *, revives_passes: bool) -> None:
+def has_results_on(task: Task, sha: str) -> bool:
+    return any(is_same(each.last_commit, sha) for rows in results_by_table(task) for each in rows)
+
+
+def date_results(change: Recorder, task: Task, head: str) -> None:
     for rows in results_by_table(task):
-        for is_old in (True, False) if revives_passes else (True,):
+        for is_old in (True, False):
             dated = (each for each in rows if each.commit)
             alike = [each for each in dated if is_same(each.last_commit, head) != is_old]
             change.update(alike, is_on_old_commit=is_old)

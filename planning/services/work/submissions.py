@@ -6,9 +6,10 @@ from typing import Any, Required, TypedDict, Unpack
 from django.utils import timezone
 
 from accounts.actor import Actor
-from accounts.errors import Refusal
+from accounts.errors import Invalid, Refusal
 from accounts.scopes import Scope
 from planning.models import ChangeKind, Claim, Run, RunOutcome, Status, Task
+from planning.refusals import Code
 from planning.services.history.journal import Journal, writing
 from planning.services.tasks.access import access_task
 from planning.services.tracing import commits, criteria
@@ -93,13 +94,19 @@ def note_commit(journal: Journal, task: Task, run: Run) -> None:
     """Keep proof from an earlier commit of the task's branch from counting for this one.
 
     A task whose branch CI has never reported gets no head, or the default branch could not speak
-    for it after a squash.
+    for it after a squash. Nor may a worker turn the head back, to revive the passes of a commit.
     """
     head = commits.head_of(task) if run.commit else None
     if head and not task.project.is_default_branch(run.branch):
+        if not commits.is_same(head.sha, run.commit) and commits.has_results_on(task, run.commit):
+            raise Invalid(
+                f"{task.key} has gone on from commit {commits.short(run.commit)} to "
+                f"{commits.short(head.sha)}. Submit that one, or a new commit.",
+                code=Code.COMMIT_LEFT_BEHIND,
+            )
         now = timezone.now()
         seen = commits.Sighting(run.commit, run.branch or head.branch, now, committed_at=now)
-        commits.note_submitted(journal, task, seen)
+        commits.note_commit(journal, task, seen, is_head=True)
 
 
 def deliver(journal: Journal, task: Task, claim: Claim, run: Run) -> str:

@@ -245,9 +245,9 @@ def test_each_task_of_a_chain_is_known_by_its_own_squash(worked, repository):
     folder.write({"b.py": "x"})
     second = Source("MC-003", worktree.commit("MC-003"))
 
-    for work in (first, second):
+    for work in (second, first):
         assert not worked.was_squashed_into(worked.base(), second)
-        repository.git("merge", "--squash", work.commit)
+        repository.git("cherry-pick", "--no-commit", work.commit)
         repository.commit()
     assert worked.was_squashed_into(worked.base(), second)
 
@@ -291,6 +291,9 @@ def test_a_push_uploads_the_large_files_of_git_lfs(origin, worked, repository):
     need(shutil.which("git-lfs"), "Git LFS")
     repository.git("lfs", "install", "--local")
     finished(worked, "MC-002", {".gitattributes": "*.bin filter=lfs", "model.bin": "large"})
+    worktree, folder = open_worktree(worked, "MC-002")
+    (folder / "model.bin").unlink()
+    worktree.commit("Only history has it now")
 
     worked.push("driftline/MC-002")
     assert [each.read_text() for each in origin.glob("lfs/objects/*/*/*")] == ["large"]

@@ -145,9 +145,10 @@ def test_submitting_an_earlier_commit_does_not_revive_its_pass(shop):
     submit(shop, "b")
 
     shop.worker.call("claim_task", taskId="MC-001")
-    assert "in blocked" in submit(shop, "a")
-    shop.report(PASSING, commit="a")
-    assert status_of("MC-001") == "user-testing"
+    assert f"to {sha('b')[:7]}" in shop.worker.refused("submit_task", **submission(shop, "a"))
+    assert "in blocked" in submit(shop, "b")
+    shop.report(FAILING, commit="b")
+    assert status_of("MC-001") == "todo"
 
 
 @pytest.mark.parametrize("way", ["finished", "unlinked", "moved out"])

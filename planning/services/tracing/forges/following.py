@@ -21,6 +21,7 @@ from planning.services.tracing.forges import merges, verdicts
 from planning.services.tracing.forges.copies import Update
 from planning.services.tracing.forges.links import (
     announce_pull_request,
+    belongs_to,
     carriers,
     carries_work,
     links_of,
@@ -105,9 +106,9 @@ def follow_for(journal: Journal, task: Task, update: Update, *, has_just_landed:
             move_head_to(journal, task, pull)
     elif pull.is_merged:
         lead = leading(working, head)
-        is_elsewhere = head and all(each.branch != head.branch for each in working)
+        is_elsewhere = head and not any(belongs_to(head, each) for each in working)
         is_left_behind = is_elsewhere and is_ahead(head, lead)
-        is_kept = head and head.branch == lead.branch and lead.is_open
+        is_kept = head and belongs_to(head, lead) and lead.is_open
         if not (is_left_behind or is_kept):
             move_head_to(journal, task, lead)
     elif (before is None or before.is_open) and task.status != Status.DONE:
@@ -121,11 +122,6 @@ def follow_for(journal: Journal, task: Task, update: Update, *, has_just_landed:
     has_learnt_merger = before is not None and before.merged_by != pull.merged_by
     if has_just_landed or (pull.has_landed and has_learnt_merger):
         merges.apply_merges(journal, task, landed=pull)
-
-
-def belongs_to(head: Commit, pull: PullRequest) -> bool:
-    """A report that came first may have given the branch a name of CI's own."""
-    return head.branch == pull.branch or commits.is_same(head.sha, pull.head)
 
 
 def is_ahead(head: Commit | None, pull: PullRequest) -> bool:

@@ -40,6 +40,11 @@ def links_of(task: Task) -> list[PullRequestLink]:
     return list(task.pull_links.select_related("pull_request"))
 
 
+def belongs_to(head: Commit, pull: PullRequest) -> bool:
+    """A report that came first may have given the branch a name of CI's own."""
+    return head.branch == pull.branch or commits.is_same(head.sha, pull.head)
+
+
 def carries_work(
     pull: PullRequest, task: Task, head: Commit | None, links: list[PullRequestLink]
 ) -> bool:
@@ -52,7 +57,7 @@ def carries_work(
     if not pull.is_from_fork and task.project.is_default_branch(pull.branch):
         return False
     if task.status == Status.DONE:
-        return bool(head and head.branch == pull.branch)
+        return bool(head and belongs_to(head, pull))
 
     landed = [each.pull_request for each in links if each.pull_request.has_landed]
     on_the_way = {name for each in landed for name in (each.branch, each.base_branch)}

@@ -18,7 +18,8 @@ def plan_synced_merge(task: Task, base: Remembered, said: Said) -> Merge:
     before, wanted = base["status"], said.fields["status"]
     is_ticked = wanted == Status.DONE != before and task.status in ON_ITS_WAY
     # The tick that is taken back may have been held in user-testing.
-    is_unticked = before == Status.DONE != wanted and task.status == Status.USER_TESTING
+    is_in_review = task.status == Status.USER_TESTING
+    is_unticked = before == Status.DONE != wanted and is_in_review and not was_reopened(task)
     is_shelved = task.status in DELIVERED and {before, wanted} <= {*workflow.NOT_STARTED}
 
     # `--write` may have ticked the box before the task was reopened.

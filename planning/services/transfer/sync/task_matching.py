@@ -96,11 +96,10 @@ def match_tasks(
 
 
 def has_most_of(task_list: TaskList, tasks: list[Task]) -> bool:
-    """Tell whether most of a list's tasks are among these, with the same id and title."""
-    names = {(name.id, name.title) for name in map(Name.of, tasks)}
-    return 2 * sum((each.id, each.title) in names for each in task_list.tasks) > len(
-        task_list.tasks
-    )
+    """Tell whether most of the shorter list is in the other, with the same ids and titles."""
+    old = {(name.id, name.title) for name in map(Name.of, tasks)}
+    new = {(each.id, each.title) for each in task_list.tasks}
+    return 2 * len(old & new) > min(len(old), len(new))
 
 
 def match_in_list(stored: list[Task], task_list: TaskList) -> dict[SourceTask, Task]:

@@ -6,8 +6,7 @@ from functools import partial
 from itertools import accumulate
 
 from accounts.lib.prepared import batches_of
-from accounts.lib.prepared.batches import update_many
-from planning.models import Project, Status, Task, TaskOrigin
+from planning.models import Project, Status, Task
 from planning.models.tasks import DELIVERED
 from planning.services.history.journal import Journal
 from planning.services.transfer.merging import Merge, apply_merge
@@ -20,6 +19,7 @@ from planning.services.transfer.sync.specs import SpecSync
 from planning.services.transfer.sync.task_lists import ListSync
 from planning.services.transfer.sync.task_matching import match_tasks, synced_tasks
 from planning.services.transfer.sync.task_plans import TaskPlan, TaskPlanner
+from planning.services.transfer.sync.unplanned_tasks import follow_unplanned
 from planning.services.transfer.task_import.plans import members_by_name
 from planning.services.work import leases, parents
 from planning.services.work.resuming import resume
@@ -32,9 +32,10 @@ def sync_tasks(run: Run, contents: Contents, specs: SpecSync) -> None:
     folders = {
         posixpath.dirname(new): posixpath.dirname(old) for new, old in specs.former_paths.items()
     }
-    known, leaving, new_paths = match_tasks(
+    matches = match_tasks(
         synced_tasks(run.project), contents.task_lists, {**folders, **run.former_paths}
     )
+    known, leaving = matches.known, matches.leaving
     archived = {spec.path for spec in contents.specs if spec.is_archived}
     planner = TaskPlanner(run, specs, archived, members_by_name(run.project))
 
@@ -55,25 +56,7 @@ def sync_tasks(run: Run, contents: Contents, specs: SpecSync) -> None:
                 resume(journal)
 
     if not run.is_dry:
-        planned = {task for task in known.values() if not task.deleted_at}
-        move_origins(run, {task: path for task, path in new_paths.items() if task not in planned})
-        mark_as_left(run, [task.pk for task in leaving if task.deleted_at])
-
-
-def move_origins(run: Run, new_paths: dict[Task, str]) -> None:
-    """Keep deleted and set-aside tasks with their list when it moves, or they would come back."""
-    for task, path in new_paths.items():
-        task.origin.path = path
-    if new_paths:
-        with run.writing():
-            update_many([task.origin for task in new_paths], "path")
-
-
-def mark_as_left(run: Run, deleted_pks: list[int]) -> None:
-    """Free the ids of deleted tasks that have left their lists, for other tasks to have."""
-    for pks in batches_of(deleted_pks):
-        with run.writing():
-            TaskOrigin.objects.filter(task__in=pks).update(has_left_file=True)
+        follow_unplanned(run, contents.task_lists, matches)
 
 
 def sync_list(planner: TaskPlanner, task_list: TaskList, known: dict[SourceTask, Task]) -> None:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from planning.models import Link, Project
+from planning.models import Change, Link, Project
 from planning.services.tasks import tasks
 from tests.planning.transfer.sync.samples import (
     FOLDER,
@@ -15,6 +15,7 @@ from tests.planning.transfer.sync.samples import (
     task,
     titles,
 )
+from tests.support.planning_data import undo_write
 
 CARD = "backlog/tasks/task-{} - Card.md"
 
@@ -286,3 +287,24 @@ def test_unticking_reopens_a_task_that_the_tick_left_in_review(synced):
 
     assert synced.sync()["conflicts"] == []
     assert task("MC-004").status == "todo"
+
+
+def test_a_task_that_left_its_list_while_it_was_deleted_is_set_aside_once_back(synced, team, agent):
+    agent.call("delete_task", taskId="MC-004")
+    deletion = Change.objects.latest("pk").change_set
+    synced.replace(TASKS, OVERDUE, "")
+    synced.sync()
+
+    undo_write(team.as_owner, deletion)
+    tick(synced, "1.1")
+    assert task("MC-004").status == "backlog"
+
+
+def test_a_late_untick_leaves_the_work_that_followed_a_reopening(synced, team):
+    tick(synced)
+    for status in ("todo", "user-testing"):
+        tasks.set_status(team.as_owner, task_id="MC-004", status=status)
+
+    synced.replace(TASKS, "- [x] 2.", "- [ ] 2.")
+    synced.sync()
+    assert task("MC-004").status == "user-testing"
