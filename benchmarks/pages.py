@@ -1,9 +1,13 @@
+import asyncio
 import os
 import re
 import statistics
 import time
 from contextlib import ExitStack, closing
 from unittest.mock import patch
+
+import httpx2
+from websockets.asyncio.client import connect
 
 from benchmarks.data import seed
 from benchmarks.memory import cpu_seconds
@@ -60,11 +64,7 @@ def live_pages(installation: Installation) -> Results:
         servers = [server, proxy] if installation.redis else [server]
         alone = share_of_a_core(servers)
         client = stack.enter_context(closing(session_on(installation, ADMIN, url)))
-        sockets = [stack.enter_context(page_socket(client)) for _ in range(100)]
-        time.sleep(5)
-        with_pages = share_of_a_core(servers)
-
-        assert all(each.state.name == "OPEN" for each in sockets)
+        with_pages = asyncio.run(share_with_open_pages(client, servers))
         yield "100 idle pages", f"{with_pages:.1%} of a core; with no page, {alone:.1%}"
 
 
@@ -84,6 +84,17 @@ def delays_to_board(installation: Installation, url: str, writer: HttpCaller) ->
             page.locator(f"#task-{task}").wait_for()
             delays.append(page.evaluate("key => shownAt[key]", task) - sent_at)
     return delays
+
+
+async def share_with_open_pages(client: httpx2.Client, servers: list[Process | Proxy]) -> float:
+    # Over TLS, the client that uses threads now and then hangs in a handshake.
+    sockets = [await page_socket(client, connect=connect) for _ in range(100)]
+    await asyncio.sleep(5)
+    share = await asyncio.to_thread(share_of_a_core, servers)
+
+    assert all(each.state.name == "OPEN" for each in sockets)
+    await asyncio.gather(*(each.close() for each in sockets))
+    return share
 
 
 def share_of_a_core(servers: list[Process | Proxy]) -> float:

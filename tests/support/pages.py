@@ -13,7 +13,7 @@ def session_on(installation, email, url=None):
     return client
 
 
-def page_socket(client, query="project=mission-control", origin=None, url=None):
+def page_socket(client, query="project=mission-control", origin=None, url=None, connect=connect):
     own = str(client.base_url).rstrip("/")
     cookie = "; ".join(f"{name}={value}" for name, value in client.cookies.items())
     address = f"{(url or own).replace('http', 'ws', 1)}/ws/pages?{query}"

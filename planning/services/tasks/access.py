@@ -57,25 +57,25 @@ def task_with(**lookups: Any) -> QuerySet[Task]:
     return tasks_with_relatives().filter(**lookups)
 
 
-def access_task(
-    actor: Actor,
-    reference: str,
-    *,
-    even_deleted: bool = False,
-    query: prepared[..., Task] = task_with,
-) -> Task:
-    """Find a task by its key or its id. Another query may fetch more along with it."""
-    lookups: dict[str, Any]
+def access_task(actor: Actor, reference: str, *, even_deleted: bool = False) -> Task:
+    """Find a task by its key or its id."""
+    lookups = lookups_for(actor, reference)
+    with reading_together(lambda: [task_with.sql(**lookups), *reads_of_project_ids(actor)]):
+        task = task_with.first(**lookups)
+        return require_visible(actor, reference, task, even_deleted=even_deleted)
+
+
+def lookups_for(actor: Actor, reference: str) -> dict[str, Any]:
     if key := as_task_key(reference):
-        lookups = {"organization_id": actor.organization.pk, "key": key}
-    else:
-        lookups = {"public_id": as_public_id(reference) or ""}
+        return {"organization_id": actor.organization.pk, "key": key}
+    return {"public_id": as_public_id(reference) or ""}
 
-    with reading_together(lambda: [query.sql(**lookups), *reads_of_project_ids(actor)]):
-        task = query.first(**lookups)
-        if task and task.project_id in actor.project_ids and (even_deleted or not task.deleted_at):
-            return task
 
+def require_visible(
+    actor: Actor, reference: str, task: Task | None, *, even_deleted: bool = False
+) -> Task:
+    if task and task.project_id in actor.project_ids and (even_deleted or not task.deleted_at):
+        return task
     raise NotFound(f"Task {quoted(reference)} not found.", code=Code.TASK_NOT_FOUND)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
 from accounts.actor import Actor
 from accounts.errors import NotAllowed, quoted
@@ -19,6 +19,7 @@ from planning.models import (
     Comment,
     Commit,
     Criterion,
+    Evidence,
     Link,
     Media,
     Pin,
@@ -32,15 +33,22 @@ from planning.models import (
     TaskCheck,
     TaskType,
 )
+from planning.services.projects.access import reads_of_project_ids
 from planning.services.specs.sections import list_sections
-from planning.services.tasks.access import access_task, links_within, tasks_with_relatives
-from planning.services.tasks.comments import first_page_of_comments, latest_comments
+from planning.services.tasks.access import (
+    access_task,
+    links_within,
+    lookups_for,
+    require_visible,
+    tasks_with_relatives,
+)
+from planning.services.tasks.comments import as_page, first_page_of_comments
 from planning.services.tasks.subtasks import ancestors_of, subtasks_of
 from planning.services.tracing import results
 from planning.services.tracing.acknowledging import note_shown, spec_version_of
 from planning.services.tracing.checks import checks_of
 from planning.services.tracing.commits import head_of
-from planning.services.tracing.criteria import criteria_in_order, criteria_of, evidence_on_task
+from planning.services.tracing.criteria import criteria_in_order, evidence_on_task, with_evidence
 from planning.services.tracing.forges.links import links_of
 from planning.services.tracing.forges.merges import explain_hold
 from planning.services.tracing.pins import pins_of
@@ -48,7 +56,7 @@ from planning.services.tracing.requirement_lists import broken_for
 from planning.services.tracing.requirement_pins import requirement_pins_of
 from planning.services.work import handovers
 from planning.services.work.leases import held_claim
-from planning.services.work.waits import Waits, waits_of
+from planning.services.work.waits import Waits, reads_of_waits, waits_of
 from planning.services.work.workflow import NOT_STARTED
 
 SUBTASKS_SHOWN = 100
@@ -101,7 +109,7 @@ class Parts(NamedTuple):
 
 def get_briefing(actor: Actor, *, task_id: str, comments_up_to: int | None = None) -> Briefing:
     actor.require(Scope.VIEW_TASKS)
-    task = access_task(actor, task_id, query=task_with_parts)
+    task, criteria, comments = task_with_usual_parts(actor, task_id, comments_up_to)
     task.organization = actor.organization
 
     # Most tasks lack most of these, and asking once is cheaper than fetching nothing many times.
@@ -109,16 +117,15 @@ def get_briefing(actor: Actor, *, task_id: str, comments_up_to: int | None = Non
     pull_links = links_of(task) if has.pull_requests else []
     subtasks = subtasks_of(task).defer("description") if has.subtasks else None
     may_wait = has.links or has.subtasks or task.parent_id or task.defer_until
-    may_wait = may_wait or task.is_asking or task.retry_at
+    may_wait = (may_wait or task.is_asking or task.retry_at) and task.status in NOT_STARTED
 
-    def usual_reads() -> list[Read]:
-        reads = [criteria_in_order.sql(task.pk), evidence_on_task.sql(task.pk)]
-        reads += [first_page_of_comments.sql(task.pk, comments_up_to)]
-        return [*reads, links_in_order.sql(actor.project_ids, task.pk)] if has.links else reads
+    def further_reads() -> list[Read]:
+        reads = [links_in_order.sql(actor.project_ids, task.pk)] if has.links else []
+        return reads + reads_of_waits(task) if may_wait else reads
 
-    with reading_together(usual_reads):
-        criteria, comments = criteria_of(task), latest_comments(task, up_to=comments_up_to)
+    with reading_together(further_reads):
         links = links_in_order(actor.project_ids, task.pk) if has.links else []
+        waits = waits_of(actor, task) if may_wait else Waits()
 
     return Briefing(
         task=task,
@@ -132,7 +139,7 @@ def get_briefing(actor: Actor, *, task_id: str, comments_up_to: int | None = Non
         ancestors=ancestors_of(task),
         subtasks=[] if subtasks is None else list(subtasks[:SUBTASKS_SHOWN]),
         subtask_count=0 if subtasks is None else subtasks.count(),
-        waits=waits_of(actor, task) if may_wait and task.status in NOT_STARTED else Waits(),
+        waits=waits,
         checks=checks_of(task) if has.checks else [],
         head=head_of(task) if has.commits else None,
         pull_links=pull_links,
@@ -140,6 +147,44 @@ def get_briefing(actor: Actor, *, task_id: str, comments_up_to: int | None = Non
         attempts=handovers.attempts_at(task) if has.attempts else [],
         questions=handovers.questions_on(task) if has.questions else [],
     )
+
+
+def task_with_usual_parts(
+    actor: Actor, reference: str, comments_up_to: int | None
+) -> tuple[Task, list[Criterion], Page[Comment]]:
+    """The parts are found by the task's own lookups, so that PostgreSQL needs one round trip."""
+    lookups = lookups_for(actor, reference)
+
+    def reads() -> list[Read]:
+        parts = [criteria_by_lookups.sql(**lookups), evidence_by_lookups.sql(**lookups)]
+        parts.append(comments_by_lookups.sql(comments_up_to, **lookups))
+        return [*parts, task_with_parts.sql(**lookups), *reads_of_project_ids(actor)]
+
+    with reading_together(reads):
+        task = require_visible(actor, reference, task_with_parts.first(**lookups))
+        rows = criteria_by_lookups(**lookups)
+        criteria = with_evidence(task, rows, evidence_by_lookups(**lookups) if rows else [])
+        comments = comments_by_lookups(comments_up_to, **lookups)
+    return task, criteria, as_page(task, comments, comments_up_to)
+
+
+def pk_of_task(lookups: dict[str, Any]) -> Any:
+    return Subquery(Task.objects.filter(**lookups).values("pk"))
+
+
+@prepared
+def criteria_by_lookups(**lookups: Any) -> QuerySet[Criterion]:
+    return criteria_in_order.build(pk_of_task(lookups))
+
+
+@prepared
+def evidence_by_lookups(**lookups: Any) -> QuerySet[Evidence]:
+    return evidence_on_task.build(pk_of_task(lookups))
+
+
+@prepared
+def comments_by_lookups(up_to: int | None, **lookups: Any) -> QuerySet[Comment]:
+    return first_page_of_comments.build(pk_of_task(lookups), up_to)
 
 
 @prepared

@@ -50,7 +50,10 @@ def list_comments(actor: Actor, *, task_id: str, up_to: int | None = None) -> Pa
 
 def latest_comments(task: Task, *, up_to: int | None = None) -> Page[Comment]:
     """Return comments from the primary key `up_to` backwards. The total starts there too."""
-    found = first_page_of_comments(task.pk, up_to)
+    return as_page(task, first_page_of_comments(task.pk, up_to), up_to)
+
+
+def as_page(task: Task, found: list[Comment], up_to: int | None) -> Page[Comment]:
     for comment in found:
         comment.task = task
 

@@ -11,6 +11,7 @@ from django.utils import timezone
 from accounts.actor import Actor
 from accounts.errors import some_of
 from accounts.lib.prepared import prepared
+from accounts.lib.prepared.round_trips import Read
 from accounts.lib.wording import counted, day_or_moment
 from planning.models import Link, Task
 from planning.models.lineage import WithAncestors
@@ -68,6 +69,11 @@ def waits_of(actor: Actor, task: Task) -> Waits:
         task.pk, {task.pk: task}, blockers_by_task(actor, [task.pk]), timezone.now()
     )
     return replace(waits, open_subtasks=dict(open_subtask_counts([task.pk])).get(task.pk, 0))
+
+
+def reads_of_waits(task: Task) -> list[Read]:
+    """List the queries of `waits_of` that can be read ahead."""
+    return [] if task.parent_id else [blocks_on.sql([task.pk]), open_subtask_counts.sql([task.pk])]
 
 
 def blockers_of(actor: Actor, task: Task) -> str:
