@@ -1,10 +1,10 @@
 import json
-import os
 import random
 import time
 from pathlib import Path
 
 from benchmarks.data import random_words
+from benchmarks.memory import peak_megabytes_until_end
 from benchmarks.timing import Results
 from tests.support.installation import Installation
 
@@ -56,11 +56,10 @@ def large_import(installation: Installation) -> Results:
         command = installation.start(
             "import_tasks", path, "--org", made["organizationId"], "--project", made["projectSlug"]
         )
-        _, _, usage = os.wait4(command.process.pid, 0)
+        megabytes = peak_megabytes_until_end(command.process)
         seconds.append(time.perf_counter() - started_at)
         assert f"Imported {count:,} tasks" in command.output, command.output
 
-        megabytes = usage.ru_maxrss / 1024  # Linux counts in kilobytes
         yield f"Importing {count:,} tasks", f"{seconds[-1]:.1f} s, {megabytes:.0f} MB at most"
 
     yield "Importing ten times as many tasks", f"{seconds[1] / seconds[0]:.1f} times as long"

@@ -2,6 +2,8 @@
 
 import os
 import re
+import subprocess
+import time
 from pathlib import Path
 
 from tests.support.installation import Process
@@ -26,6 +28,16 @@ def peak_megabytes(server: Process) -> float:
     """Add up the most that each process has ever had resident. A shared page counts in each."""
     statuses = (Path(f"/proc/{pid}/status").read_text() for pid in process_tree(server.process.pid))
     return sum(int(each.partition("VmHWM:")[2].split()[0]) for each in statuses) / 1024
+
+
+def peak_megabytes_until_end(process: subprocess.Popen[bytes]) -> float:
+    """Wait for a command. The peak that `wait4` gives would be at least this process's own."""
+    status, kilobytes = Path(f"/proc/{process.pid}/status"), 0
+    while process.poll() is None:
+        if peak := re.search(r"VmHWM:\s+(\d+)", status.read_text()):
+            kilobytes = int(peak[1])
+        time.sleep(0.01)
+    return kilobytes / 1024
 
 
 def cpu_seconds(server: Process) -> float:

@@ -3,6 +3,7 @@ import os
 import random
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -56,15 +57,15 @@ def timed_sync(folder: Path, url: str, made: dict[str, str]) -> Timed:
     environment = os.environ | {"DRIFTLINE_URL": url, "DRIFTLINE_KEY": made["apiKey"]}
 
     started_at = time.perf_counter()
-    with subprocess.Popen(
-        [*command, "--json"], cwd=folder, env=environment, stdout=subprocess.PIPE
-    ) as client:
-        assert client.stdout
-        output = client.stdout.read()
-        _, status, usage = os.wait4(client.pid, 0)
+    with tempfile.TemporaryFile() as file:
+        client = subprocess.Popen([*command, "--json"], cwd=folder, env=environment, stdout=file)
+        megabytes = memory.peak_megabytes_until_end(client)
+        seconds = time.perf_counter() - started_at
+        file.seek(0)
+        output = file.read()
 
-    assert status == 0, output
-    return Timed(time.perf_counter() - started_at, usage.ru_maxrss / 1024, json.loads(output))
+    assert client.returncode == 0, output
+    return Timed(seconds, megabytes, json.loads(output))
 
 
 def sync(installation: Installation) -> Results:
