@@ -79,7 +79,7 @@ def check_not_expired(actor: Actor, task: Task, worker: str | None) -> None:
 
     # With equal labels the same worker may have claimed again, as a refusal tells it to.
     if latest and worker is None and latest.state == ClaimState.HELD:
-        lost = [label for (label,) in workers_who_lost(task.pk, actor.member.pk)]
+        lost = workers_who_lost(actor, task)
         if lost and lost[-1] != latest.worker:
             raise unclear_worker(task, latest)
 
@@ -89,14 +89,18 @@ def check_worker_is_clear(actor: Actor, task: Task, claim: Claim, worker: str | 
     if actor.credential.run_pk or (worker and worker != claim.worker):
         return
 
-    lost = [label for (label,) in workers_who_lost(task.pk, actor.member.pk)]
+    lost = workers_who_lost(actor, task)
     if lost and (not worker or worker in lost):
         raise unclear_worker(task, claim)
 
 
+def workers_who_lost(actor: Actor, task: Task) -> list[str]:
+    """List the labels of the actor's claims that others or time have ended, oldest first."""
+    return [label for (label,) in lost_claims(task.pk, actor.member.pk)]
+
+
 @prepared
-def workers_who_lost(task_pk: int, member_pk: int) -> QuerySet[Claim, tuple[str]]:
-    """Select the labels of a member's claims that others or time have ended, oldest first."""
+def lost_claims(task_pk: int, member_pk: int) -> QuerySet[Claim, tuple[str]]:
     is_lost = Q(state__in=CUT_SHORT) | Q(run__outcome=RunOutcome.STOPPED)
     lost = Claim.objects.filter(is_lost, task_id=task_pk, member_id=member_pk)
     return lost.order_by("pk").values_list("worker")

@@ -3,8 +3,7 @@
 Otherwise such a task would come back when its list moves, or be taken for another task.
 """
 
-from accounts.lib.prepared import batches_of
-from accounts.lib.prepared.batches import update_many
+from accounts.lib.prepared import batches_of, update_many
 from planning.models import Task
 from planning.services.transfer.repository.contents import TaskList
 from planning.services.transfer.sync.runs import Run
