@@ -11,6 +11,7 @@ from planning.models import Project
 from planning.services.tracing.forges import hooks
 from tests.planning.tracing.reporting import sha
 
+PASSING = {"test_MC_001_ac_1": "pass"}
 SLUG = "mission-control"
 REPOSITORY = {"id": 7, "full_name": "acme/shop", "default_branch": "main"}
 PERSON = {"id": 3, "login": "maintainer", "type": "User"}
@@ -118,3 +119,11 @@ def pulls_of(task):
 
 def state_of(task):
     return task["status"], task["commit"], task["isFailing"], pulls_of(task), checks_of(task)
+
+
+def history(shop, key="MC-001"):
+    return shop.worker.call("get_history", taskId=key)
+
+
+def status(shop, key="MC-001"):
+    return shop.task(key)["status"]
