@@ -151,11 +151,13 @@ def sets_itself(field: Any) -> bool:
 
 
 def converter_for(field: Any) -> Callable[[Any], Any]:
-    """Return Django's conversion, with a shortcut for the two that it is slowest at on SQLite."""
+    """Return Django's conversion, with a shortcut for the two that it is slowest at.
+
+    No other thread runs while one value becomes JSON, and a large import's history has megabytes.
+    """
     connection = connections[DEFAULT_DB_ALIAS]
-    is_sqlite = connection.vendor == "sqlite"
-    is_json = is_sqlite and isinstance(field, models.JSONField) and field.encoder is None
-    is_moment = is_sqlite and type(field) is models.DateTimeField
+    is_json = isinstance(field, models.JSONField) and field.encoder is None
+    is_moment = connection.vendor == "sqlite" and type(field) is models.DateTimeField
 
     def convert(value: Any) -> Any:
         if is_json and type(value) in (dict, list):

@@ -8,6 +8,7 @@ from django.db.models.sql import InsertQuery, UpdateQuery
 
 from accounts.lib.prepared.arguments import Placeholder
 from accounts.lib.prepared.batches import (
+    converter_for,
     cursor_for_batches,
     insert_many,
     key_of_relative,
@@ -110,9 +111,7 @@ def insert_values(model: type[models.Model], rows: Sequence[dict[str, Any]]) -> 
     if len(rows) == 1:
         row = defaults | rows[0]
         values = [
-            value
-            if type(value := row[field.attname]) in plain
-            else stored(value, field, connection)
+            value if type(value := row[field.attname]) in plain else converter_for(field)(value)
             for field, plain, _ in write.given
         ]
         cursor_for(connection, may_hold=True).execute(write.sql.partition(" RETURNING ")[0], values)
