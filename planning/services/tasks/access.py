@@ -1,6 +1,5 @@
 """Finding the tasks that an actor names. A missing one and a hidden one look alike."""
 
-from collections.abc import Collection
 from typing import Any
 
 from django.db.models import Q, QuerySet
@@ -25,17 +24,17 @@ def visible_tasks(actor: Actor) -> QuerySet[Task]:
 
 
 def visible_links(actor: Actor, task: Task) -> QuerySet[Link]:
-    return links_within(actor.project_ids, task.pk)
-
-
-def links_within(project_pks: Collection[int], task_pk: int) -> QuerySet[Link]:
-    return Link.objects.filter(
-        Q(source_id=task_pk) | Q(target_id=task_pk),
+    return links_at(task.pk).filter(
         not_deleted("source"),
         not_deleted("target"),
-        source__project_id__in=project_pks,
-        target__project_id__in=project_pks,
-    ).select_related("source", "target")
+        source__project_id__in=actor.project_ids,
+        target__project_id__in=actor.project_ids,
+    )
+
+
+def links_at(task_pk: int) -> QuerySet[Link]:
+    links = Link.objects.filter(Q(source_id=task_pk) | Q(target_id=task_pk))
+    return links.select_related("source", "target")
 
 
 def access_media(task: Task, reference: str) -> Media:
@@ -71,10 +70,14 @@ def lookups_for(actor: Actor, reference: str) -> dict[str, Any]:
     return {"public_id": as_public_id(reference) or ""}
 
 
+def is_visible(actor: Actor, task: Task, *, even_deleted: bool = False) -> bool:
+    return task.project_id in actor.project_ids and (even_deleted or not task.deleted_at)
+
+
 def require_visible(
     actor: Actor, reference: str, task: Task | None, *, even_deleted: bool = False
 ) -> Task:
-    if task and task.project_id in actor.project_ids and (even_deleted or not task.deleted_at):
+    if task and is_visible(actor, task, even_deleted=even_deleted):
         return task
     raise NotFound(f"Task {quoted(reference)} not found.", code=Code.TASK_NOT_FOUND)
 

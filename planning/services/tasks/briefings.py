@@ -1,10 +1,9 @@
 """Reading one task, with all that surrounds it."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, QuerySet, Subquery
 
 from accounts.actor import Actor
 from accounts.errors import NotAllowed, quoted
@@ -21,6 +20,7 @@ from planning.models import (
     Criterion,
     Evidence,
     Link,
+    LinkType,
     Media,
     Pin,
     PullRequestLink,
@@ -37,7 +37,8 @@ from planning.services.projects.access import reads_of_project_ids
 from planning.services.specs.sections import list_sections
 from planning.services.tasks.access import (
     access_task,
-    links_within,
+    is_visible,
+    links_at,
     lookups_for,
     require_visible,
     tasks_with_relatives,
@@ -56,10 +57,14 @@ from planning.services.tracing.requirement_lists import broken_for
 from planning.services.tracing.requirement_pins import requirement_pins_of
 from planning.services.work import handovers
 from planning.services.work.leases import held_claim
-from planning.services.work.waits import Waits, reads_of_waits, waits_of
+from planning.services.work.waits import Waits, waits_of
 from planning.services.work.workflow import NOT_STARTED
 
 SUBTASKS_SHOWN = 100
+# What is read of the tasks at a link's ends.
+MENTION_FIELDS = ("public_id", "key", "title", "status", "is_drifted", "is_failing")
+# All that is shown of an author or an assignee.
+MEMBER_FIELDS = ("id", "public_id", "name", "role")
 
 
 @dataclass(frozen=True)
@@ -93,9 +98,8 @@ class Briefing:
 
 
 class Parts(NamedTuple):
-    """Which parts a task has."""
+    """Which of the rarer parts a task has."""
 
-    links: bool
     pins: bool
     requirements: bool
     subtasks: bool
@@ -107,31 +111,30 @@ class Parts(NamedTuple):
     media: bool
 
 
+class UsualParts(NamedTuple):
+    criteria: list[Criterion]
+    comments: Page[Comment]
+    links: list[Link]  # with those that the reader may not see
+
+
 def get_briefing(actor: Actor, *, task_id: str, comments_up_to: int | None = None) -> Briefing:
     actor.require(Scope.VIEW_TASKS)
-    task, criteria, comments = task_with_usual_parts(actor, task_id, comments_up_to)
+    task, usual = task_with_usual_parts(actor, task_id, comments_up_to)
     task.organization = actor.organization
 
     # Most tasks lack most of these, and asking once is cheaper than fetching nothing many times.
     has = Parts(*(vars(task).pop(f"has_{name}") for name in Parts._fields))
     pull_links = links_of(task) if has.pull_requests else []
     subtasks = subtasks_of(task).defer("description") if has.subtasks else None
-    may_wait = has.links or has.subtasks or task.parent_id or task.defer_until
+    is_blocked = any(each.seen_from(task)[0] == LinkType.BLOCKED_BY for each in usual.links)
+    may_wait = is_blocked or has.subtasks or task.parent_id or task.defer_until
     may_wait = (may_wait or task.is_asking or task.retry_at) and task.status in NOT_STARTED
-
-    def further_reads() -> list[Read]:
-        reads = [links_in_order.sql(actor.project_ids, task.pk)] if has.links else []
-        return reads + reads_of_waits(task) if may_wait else reads
-
-    with reading_together(further_reads):
-        links = links_in_order(actor.project_ids, task.pk) if has.links else []
-        waits = waits_of(actor, task) if may_wait else Waits()
 
     return Briefing(
         task=task,
-        criteria=criteria,
-        links=links,
-        comments=comments,
+        criteria=usual.criteria,
+        links=[link for link in usual.links if is_visible(actor, link.seen_from(task)[1])],
+        comments=usual.comments,
         media_count=task.media.count() if has.media else 0,
         claim=held_claim(task),
         pins=pins_of(task) if has.pins else [],
@@ -139,7 +142,7 @@ def get_briefing(actor: Actor, *, task_id: str, comments_up_to: int | None = Non
         ancestors=ancestors_of(task),
         subtasks=[] if subtasks is None else list(subtasks[:SUBTASKS_SHOWN]),
         subtask_count=0 if subtasks is None else subtasks.count(),
-        waits=waits,
+        waits=waits_of(actor, task) if may_wait else Waits(),
         checks=checks_of(task) if has.checks else [],
         head=head_of(task) if has.commits else None,
         pull_links=pull_links,
@@ -151,13 +154,16 @@ def get_briefing(actor: Actor, *, task_id: str, comments_up_to: int | None = Non
 
 def task_with_usual_parts(
     actor: Actor, reference: str, comments_up_to: int | None
-) -> tuple[Task, list[Criterion], Page[Comment]]:
+) -> tuple[Task, UsualParts]:
     """The parts are found by the task's own lookups, so that PostgreSQL needs one round trip."""
     lookups = lookups_for(actor, reference)
 
     def reads() -> list[Read]:
         parts = [criteria_by_lookups.sql(**lookups), evidence_by_lookups.sql(**lookups)]
-        parts.append(comments_by_lookups.sql(comments_up_to, **lookups))
+        parts += [
+            comments_by_lookups.sql(comments_up_to, **lookups),
+            links_by_lookups.sql(**lookups),
+        ]
         return [*parts, task_with_parts.sql(**lookups), *reads_of_project_ids(actor)]
 
     with reading_together(reads):
@@ -165,11 +171,17 @@ def task_with_usual_parts(
         rows = criteria_by_lookups(**lookups)
         criteria = with_evidence(task, rows, evidence_by_lookups(**lookups) if rows else [])
         comments = comments_by_lookups(comments_up_to, **lookups)
-    return task, criteria, as_page(task, comments, comments_up_to)
+        links = links_by_lookups(**lookups)
+    return task, UsualParts(criteria, as_page(task, comments, comments_up_to), links)
 
 
 def pk_of_task(lookups: dict[str, Any]) -> Any:
     return Subquery(Task.objects.filter(**lookups).values("pk"))
+
+
+def unshown_fields_of(*members: str) -> list[str]:
+    names = [each.name for each in Member._meta.fields if each.name not in MEMBER_FIELDS]
+    return [f"{member}__{name}" for member in members for name in names]
 
 
 @prepared
@@ -179,12 +191,21 @@ def criteria_by_lookups(**lookups: Any) -> QuerySet[Criterion]:
 
 @prepared
 def evidence_by_lookups(**lookups: Any) -> QuerySet[Evidence]:
-    return evidence_on_task.build(pk_of_task(lookups))
+    evidence = evidence_on_task.build(pk_of_task(lookups))
+    return evidence.defer(*unshown_fields_of("added_by", "overridden_by"))
 
 
 @prepared
 def comments_by_lookups(up_to: int | None, **lookups: Any) -> QuerySet[Comment]:
-    return first_page_of_comments.build(pk_of_task(lookups), up_to)
+    comments = first_page_of_comments.build(pk_of_task(lookups), up_to)
+    return comments.defer(*unshown_fields_of("author"))
+
+
+@prepared
+def links_by_lookups(**lookups: Any) -> QuerySet[Link]:
+    names = (*MENTION_FIELDS, "project", "deleted_at")
+    of_ends = [f"{end}__{name}" for end in ("source", "target") for name in names]
+    return links_at(pk_of_task(lookups)).only("public_id", "type", *of_ends).order_by("pk")
 
 
 @prepared
@@ -192,7 +213,6 @@ def task_with_parts(**lookups: Any) -> QuerySet[Task]:
     """Select a task, with an attribute `has_NAME` for each name in `Parts`."""
     own = OuterRef("pk")
     parts = {
-        "links": Link.objects.filter(Q(source=own) | Q(target=own)),
         "pins": Pin.objects.filter(task=own),
         "requirements": RequirementPin.objects.filter(task=own),
         "subtasks": Task.objects.live().filter(parent=own),
@@ -204,13 +224,8 @@ def task_with_parts(**lookups: Any) -> QuerySet[Task]:
         "media": Media.objects.filter(task=own),
     }
     flags = {f"has_{name}": Exists(rows) for name, rows in parts.items()}
-    return tasks_with_relatives().filter(**lookups).annotate(**flags)
-
-
-@prepared
-def links_in_order(project_pks: Collection[int], task_pk: int) -> QuerySet[Link]:
-    links = links_within(project_pks, task_pk).order_by("pk")
-    return links.defer("source__description", "target__description")
+    tasks = tasks_with_relatives().defer(*unshown_fields_of("assignee", "creator"))
+    return tasks.filter(**lookups).annotate(**flags)
 
 
 def show_diff(actor: Actor, briefing: Briefing) -> str:

@@ -11,7 +11,7 @@ from django.utils import timezone
 from accounts.actor import Actor
 from accounts.errors import some_of
 from accounts.lib.prepared import prepared
-from accounts.lib.prepared.round_trips import Read
+from accounts.lib.prepared.round_trips import reading_together
 from accounts.lib.wording import counted, day_or_moment
 from planning.models import Link, Task
 from planning.models.lineage import WithAncestors
@@ -65,15 +65,12 @@ def waits_of(actor: Actor, task: Task) -> Waits:
     if task.parent_id:
         return waits_by_task(actor, [task.pk])[task.pk]
 
-    waits = along_lineage(
-        task.pk, {task.pk: task}, blockers_by_task(actor, [task.pk]), timezone.now()
-    )
-    return replace(waits, open_subtasks=dict(open_subtask_counts([task.pk])).get(task.pk, 0))
+    pks = [task.pk]
+    with reading_together(lambda: [blocks_on.sql(pks), open_subtask_counts.sql(pks)]):
+        blockers, counts = blockers_by_task(actor, pks), dict(open_subtask_counts(pks))
 
-
-def reads_of_waits(task: Task) -> list[Read]:
-    """List the queries of `waits_of` that can be read ahead."""
-    return [] if task.parent_id else [blocks_on.sql([task.pk]), open_subtask_counts.sql([task.pk])]
+    waits = along_lineage(task.pk, {task.pk: task}, blockers, timezone.now())
+    return replace(waits, open_subtasks=counts.get(task.pk, 0))
 
 
 def blockers_of(actor: Actor, task: Task) -> str:
