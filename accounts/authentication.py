@@ -44,7 +44,7 @@ class SecretAuthentication(BaseAuthentication):
         """Return the ids, among those given, of this class's credentials that still work."""
         raise NotImplementedError
 
-    def authenticate(self, request: Request) -> tuple[Member, Actor] | None:
+    def authenticate(self, request: HttpRequest) -> tuple[Member, Actor] | None:
         secret = presented_secret(request)
         if not secret.startswith(self.prefixes):
             return None
@@ -88,7 +88,7 @@ def authenticate(request: HttpRequest) -> Actor:
     if not presented_secret(request):
         raise NotAuthenticated
 
-    actor = Request(request, authenticators=authenticators()).auth
-    if not isinstance(actor, Actor):
-        raise AuthenticationFailed
-    return note_actor(actor)
+    for authenticator in authenticators():
+        if found := authenticator.authenticate(request):
+            return note_actor(found[1])
+    raise AuthenticationFailed

@@ -59,7 +59,7 @@ def facts(pairs: dict[str, str]) -> str:
 
 
 def moment(when: datetime) -> str:
-    return f"{when:%Y-%m-%d %H:%M}Z"
+    return f"{when.isoformat(' ', 'minutes')[:16]}Z"
 
 
 def member_with_id(member: Member) -> str:

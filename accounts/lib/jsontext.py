@@ -7,6 +7,8 @@ from typing import Any
 
 from accounts.lib.limits import JSON_DEPTH
 
+COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
+
 
 class TooDeep(ValueError):
     def __init__(self) -> None:
@@ -48,4 +50,4 @@ def nesting_levels(value: Any) -> Iterator[list[Any]]:
 
 
 def dump_json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return COMPACT.encode(value)

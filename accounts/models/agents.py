@@ -4,6 +4,9 @@ from accounts.lib.limits import NAME_LENGTH
 from accounts.models.base import Record
 from accounts.models.organizations import Member
 
+# What an orchestrator reads to start an agent.
+MANIFEST_FIELDS = ("role", "instructions", "env", "scope_tags")
+
 
 class EventFilter(models.TextChoices):
     ALL = "all", "Every change in its projects"
@@ -18,7 +21,6 @@ class Agent(models.Model):
     all_projects = models.BooleanField(default=True)
     event_filter = models.CharField(max_length=10, choices=EventFilter, default=EventFilter.ALL)
 
-    # These fields are the manifest, which an orchestrator reads to start the agent.
     role = models.CharField(max_length=NAME_LENGTH, blank=True)
     instructions = models.TextField(blank=True)
     env = models.JSONField(default=dict, blank=True)

@@ -15,6 +15,7 @@ from accounts.lib.prepared import prepared
 from accounts.lib.secrets import digest_of
 from accounts.lib.side_writes import write_on_the_side
 from accounts.models import ApiKey, AuditAction, Member
+from accounts.models.agents import MANIFEST_FIELDS
 from accounts.services import audit
 from accounts.services.agents import access_agent
 
@@ -104,7 +105,9 @@ def working_key_ids(key_ids: Collection[str]) -> Iterable[str]:
 @prepared
 def key_by_digest(digest: str) -> QuerySet[ApiKey]:
     keys = ApiKey.objects.select_related("member__organization", "member__agent")
-    return keys.filter(digest=digest)
+    # Few calls need the manifest, which can be long.
+    manifest = (f"member__agent__{name}" for name in MANIFEST_FIELDS)
+    return keys.filter(digest=digest).defer("digest", "created_at", "created_by", *manifest)
 
 
 def actor_for_key(secret: str) -> Actor | None:

@@ -18,6 +18,7 @@ from django.core import signals
 from django.core.cache import close_caches
 from django.core.exceptions import RequestAborted, RequestDataTooBig
 from django.core.handlers.asgi import ASGIHandler
+from django.core.handlers.base import reset_urlconf
 from django.db import Error as DatabaseError
 from django.http import HttpRequest, HttpResponse, JsonResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
@@ -45,13 +46,18 @@ class PooledHandler(ASGIHandler):
         self.load_middleware(is_async=False)
         # None of the caches has anything to close after a request.
         signals.request_finished.disconnect(close_caches)
+        # Every request has the same URLs.
+        signals.request_finished.disconnect(reset_urlconf)
 
     async def __call__(self, scope: Any, receive: Receive, send: Send) -> None:
         trace, started_at = Trace(), time.perf_counter()
 
-        with tempfile.SpooledTemporaryFile(settings.FILE_UPLOAD_MAX_MEMORY_SIZE) as body:
+        is_large = is_large_upload(scope)
+        in_memory_bytes = settings.FILE_UPLOAD_MAX_MEMORY_SIZE
+
+        with tempfile.SpooledTemporaryFile(in_memory_bytes) if is_large else io.BytesIO() as body:
             try:
-                if is_large_upload(scope) and not await run_with_database(self.admits, scope):
+                if is_large and not await run_with_database(self.admits, scope):
                     response = await run_in_pool(self.refuse_upload, scope, trace)
                 else:
                     await read_body(scope, receive, into=body)
