@@ -2,14 +2,18 @@
 
 import re
 import select
+import statistics
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
+from functools import partial
+
+import psutil
 
 from benchmarks.agent import Agent, open_waiting_call
 from benchmarks.data import seed
-from benchmarks.speed import TASKS, calls_a_second, warm_up
+from benchmarks.speed import TASKS, calls_a_second, rates_in_turn, warm_up
 from benchmarks.timing import Results, describe_ratio, describe_rounds, time_calls_ms
 from tests.support.installation import Installation
 from tests.support.services import free_port
@@ -111,6 +115,7 @@ def many_readers(installation: Installation) -> Results:
 
 
 def two_projects(installation: Installation) -> Results:
+    """One worker's use of the processors shows how much a second could add."""
     if not installation.redis:
         return
 
@@ -122,7 +127,20 @@ def two_projects(installation: Installation) -> Results:
     def create(agent: Agent) -> None:
         agent.create(project=("mission-control", "second")[agent.seed % 2])
 
-    ports, key = (port_of_two, installation.port), made["apiKey"]
-    warm_up(installation, ports, key, create)
-    rounds = [tuple(calls_a_second(port, key, create) for port in ports) for _ in range(4 * ROUNDS)]
-    yield "Writes a second in two projects with two workers, over one", describe_rounds(rounds)
+    ports, key = {"two": port_of_two, "one": installation.port}, made["apiKey"]
+    busy_cores: dict[str, list[float]] = {name: [] for name in ports}
+
+    def measure(name: str) -> float:
+        psutil.cpu_percent()
+        rate = calls_a_second(ports[name], key, create)
+        busy_cores[name].append(psutil.cpu_percent() / 100 * psutil.cpu_count())
+        return rate
+
+    warm_up(installation, ports.values(), key, create)
+    rounds = rates_in_turn({name: partial(measure, name) for name in ports}, 12 * ROUNDS)
+    yield (
+        "Writes a second in two projects with two workers, over one",
+        describe_rounds([(each["two"], each["one"]) for each in rounds]),
+    )
+    two, one = (statistics.median(busy_cores[name]) for name in ports)
+    yield "Busy cores meanwhile", f"{two:.2f} with two workers, {one:.2f} with one"

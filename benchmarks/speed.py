@@ -5,8 +5,9 @@ import socket
 import statistics
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from benchmarks.agent import Agent
 from benchmarks.data import seed, update_statistics
@@ -17,7 +18,7 @@ from tests.support.services import free_port, wait_until
 
 TASKS = 1_000
 CLIENTS = 8
-ROUNDS, ROUND_SECONDS = 19, 1
+ROUNDS, ROUND_SECONDS = 40, 1
 
 # Each client gets its own seed, or they would all create tasks with the same titles.
 seeds = itertools.count(1)
@@ -54,6 +55,15 @@ def calls_a_second(
     return total / (time.perf_counter() - started_at)
 
 
+def rates_in_turn(sides: Mapping[str, Callable[[], float]], rounds: int) -> list[dict[str, float]]:
+    """Measure each side in every round, so that changes in the machine's speed affect them all.
+
+    Every second round goes backwards, so that no side always follows the same one.
+    """
+    orders = itertools.cycle([list(sides), list(reversed(sides))])
+    return [{name: sides[name]() for name in next(orders)} for _ in range(rounds)]
+
+
 def warm_up(
     installation: Installation, ports: Iterable[int], key: str, action: Callable[[Agent], object]
 ) -> None:
@@ -86,11 +96,8 @@ def throughput(installation: Installation) -> Results:
 
     for tool, action in (("get_task", Agent.get), ("create_task", Agent.create)):
         warm_up(installation, ports.values(), key, action)
-        # Alternate the servers, so that changes in the machine's speed affect them all.
-        rounds = [
-            {name: calls_a_second(port, key, action) for name, port in ports.items()}
-            for _ in range(ROUNDS)
-        ]
+        sides = {name: partial(calls_a_second, port, key, action) for name, port in ports.items()}
+        rounds = rates_in_turn(sides, ROUNDS if "baseline" in ports else ROUNDS // 4)
 
         for name in ports:
             result = f"{statistics.median(each[name] for each in rounds):.0f} a second"
