@@ -17,6 +17,7 @@ from gunicorn.glogging import Logger
 from uvicorn_worker import UvicornWorker
 
 from config.monitoring.logs import RedactingFormatter
+from config.server import cores
 from config.server.database import find_connections_by_thread
 
 # The number of this option of glibc's `mallopt`.
@@ -86,6 +87,7 @@ class WebServer(BaseApplication):  # type: ignore[misc]
             "loglevel": "warning",
             "forwarded_allow_ips": ",".join(settings.TRUSTED_PROXIES),
             "post_worker_init": exit_when_parent_dies,
+            **cores.hooks_for(workers),
         }
         if settings.METRICS_TOKEN and workers > 1:
             self.options |= share_metrics()

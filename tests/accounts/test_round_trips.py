@@ -45,13 +45,28 @@ def names_of(pks: list[int]):
     return Organization.objects.filter(pk__in=pks).order_by("-pk").values_list("name", "created_at")
 
 
-@on_postgresql
-def test_a_new_task_takes_three_round_trips(own, monkeypatch):
+def round_trips_from_now(monkeypatch):
     from accounts.lib.prepared.postgresql import DirectCursor
 
-    own.agent.new_task()
     trips, send = [], DirectCursor.send
     monkeypatch.setattr(DirectCursor, "send", lambda *all: trips.append(1) or send(*all))
+    return trips
+
+
+@on_postgresql
+def test_reading_a_linked_task_takes_two_round_trips(own, monkeypatch):
+    blocker = own.agent.new_task()
+    own.agent.new_task("Later", blockedBy=[blocker])
+    trips = round_trips_from_now(monkeypatch)
+
+    assert "- blocks MC-002 [backlog] Later" in own.agent.call("get_task", taskId=blocker)
+    assert len(trips) == 2
+
+
+@on_postgresql
+def test_a_new_task_takes_three_round_trips(own, monkeypatch):
+    own.agent.new_task()
+    trips = round_trips_from_now(monkeypatch)
 
     key = own.agent.new_task()
     # One finds the caller, one locks and reads, and one writes and commits.
