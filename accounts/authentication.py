@@ -33,7 +33,7 @@ def www_authenticate_value(request: HttpRequest) -> str:
 
 
 class SecretAuthentication(BaseAuthentication):
-    """Authenticate secrets that start with one of `prefixes`. `request.auth` becomes the Actor."""
+    """Authenticate secrets that start with one of `prefixes`."""
 
     prefixes: tuple[str, ...]
 

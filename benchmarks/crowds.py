@@ -115,7 +115,7 @@ def many_readers(installation: Installation) -> Results:
 
 
 def two_projects(installation: Installation) -> Results:
-    """One worker's use of the processors shows how much a second could add."""
+    """One worker's use of the processors shows how much a second worker could add."""
     if not installation.redis:
         return
 

@@ -17,14 +17,15 @@ def hooks_for(workers: int) -> dict[str, Any]:
     return {}
 
 
-def choose_core(server: Any, worker: Any) -> None:
-    taken = [each.core for each in server.WORKERS.values()]
-    worker.core = min(os.sched_getaffinity(0), key=taken.count)
+if sys.platform == "linux":
 
+    def choose_core(server: Any, worker: Any) -> None:
+        taken = [each.core for each in server.WORKERS.values()]
+        worker.core = min(os.sched_getaffinity(0), key=taken.count)
 
-def move_to_core(server: Any, worker: Any) -> None:
-    # A sandbox may refuse these, and the worker is then only slower.
-    with suppress(OSError):
-        os.sched_setaffinity(0, {worker.core})
-        # Or a thread that wakes would displace the one that has the GIL, only to wait for it.
-        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+    def move_to_core(server: Any, worker: Any) -> None:
+        # A sandbox may refuse these, and the worker is then only slower.
+        with suppress(OSError):
+            os.sched_setaffinity(0, {worker.core})
+            # With the usual policy, a thread that wakes displaces the one that has the GIL.
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))

@@ -52,12 +52,9 @@ class PooledHandler(ASGIHandler):
     async def __call__(self, scope: Any, receive: Receive, send: Send) -> None:
         trace, started_at = Trace(), time.perf_counter()
 
-        is_large = is_large_upload(scope)
-        in_memory_bytes = settings.FILE_UPLOAD_MAX_MEMORY_SIZE
-
-        with tempfile.SpooledTemporaryFile(in_memory_bytes) if is_large else io.BytesIO() as body:
+        with file_for_body(scope) as body:
             try:
-                if is_large and not await run_with_database(self.admits, scope):
+                if is_large_upload(scope) and not await run_with_database(self.admits, scope):
                     response = await run_in_pool(self.refuse_upload, scope, trace)
                 else:
                     await read_body(scope, receive, into=body)
@@ -199,13 +196,21 @@ def early_refusal(scope: Scope, error: RequestDataTooBig | Busy) -> HttpResponse
     return JsonResponse(error_body(str(error), code=code), status=status, headers=headers)
 
 
+def body_may_exceed(scope: Scope, size: int) -> bool:
+    headers = dict(scope["headers"])
+    return b"transfer-encoding" in headers or int(headers.get(b"content-length", 0)) > size
+
+
+def file_for_body(scope: Scope) -> IO[bytes]:
+    kept_in_memory = settings.FILE_UPLOAD_MAX_MEMORY_SIZE
+    is_large = body_may_exceed(scope, kept_in_memory)
+    return tempfile.SpooledTemporaryFile(kept_in_memory) if is_large else io.BytesIO()
+
+
 def is_large_upload(scope: Scope) -> bool:
     """True if the body may be larger than what any route takes from a stranger."""
-    headers, usual_limit = dict(scope["headers"]), settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-    may_be_large = (
-        b"transfer-encoding" in headers or int(headers.get(b"content-length", 0)) > usual_limit
-    )
-    return may_be_large and body_limit(scope["path"]).max_bytes > usual_limit
+    usual_limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+    return body_may_exceed(scope, usual_limit) and body_limit(scope["path"]).max_bytes > usual_limit
 
 
 def without_body(scope: Scope) -> Scope:

@@ -151,9 +151,9 @@ def sets_itself(field: Any) -> bool:
 
 
 def converter_for(field: Any) -> Callable[[Any], Any]:
-    """Return Django's conversion, with a shortcut for the two that it is slowest at.
+    """Return Django's conversion, with shortcuts for JSON and for SQLite's moments.
 
-    No other thread runs while one value becomes JSON, and a large import's history has megabytes.
+    Django's encoder would keep the GIL for long, since a large import's history has megabytes.
     """
     connection = connections[DEFAULT_DB_ALIAS]
     is_json = isinstance(field, models.JSONField) and field.encoder is None

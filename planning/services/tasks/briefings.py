@@ -11,6 +11,7 @@ from accounts.lib.paging import Page
 from accounts.lib.prepared import prepared
 from accounts.lib.prepared.round_trips import Read, reading_together
 from accounts.models import Member
+from accounts.models.agents import MANIFEST_FIELDS
 from accounts.scopes import Scope
 from accounts.services.members import access_member
 from planning.models import (
@@ -61,9 +62,9 @@ from planning.services.work.waits import Waits, waits_of
 from planning.services.work.workflow import NOT_STARTED
 
 SUBTASKS_SHOWN = 100
-# What is read of the tasks at a link's ends.
+# All that is shown of a linked task.
 MENTION_FIELDS = ("public_id", "key", "title", "status", "is_drifted", "is_failing")
-# All that is shown of an author or an assignee.
+# All that is shown of a member whom the task or one of its parts names.
 MEMBER_FIELDS = ("id", "public_id", "name", "role")
 
 
@@ -265,6 +266,9 @@ def boot_reader(actor: Actor, *, agent_id: str, task_id: str) -> tuple[Member, A
 
     member = access_member(actor, agent_id)
     if member == actor.member:
+        if member.is_agent:
+            # A key's lookup leaves these out.
+            member.agent.refresh_from_db(fields=list(MANIFEST_FIELDS))
         return member, actor
 
     actor.require(Scope.BOOT_AGENTS)
