@@ -42,13 +42,21 @@ def in_full(row, seen=()):
     return {name: value for name, value in vars(row).items() if name != "_state"} | related
 
 
+def are_rows_of(queryset, rows):
+    """Unless a query asks for an order, two plans for it may give different ones."""
+    found, expected = list(map(in_full, rows)), list(map(in_full, queryset))
+    if queryset.ordered:
+        return found == expected
+    return all(found.count(each) == expected.count(each) for each in found + expected)
+
+
 def test_every_prepared_query_agrees_with_the_orm(team, outsiders, monkeypatch):
     run, compared, mismatches = prepared.__call__, set(), []
 
     def run_both(query, *args, **kwargs):
         rows = run(query, *args, **kwargs)
-        if list(map(in_full, rows)) != list(map(in_full, query.build(*args, **kwargs))):
-            mismatches.append((query.build.__name__, args, kwargs))
+        if not are_rows_of(query.build(*args, **kwargs), rows):
+            mismatches.append((query.build.__name__, args, kwargs, rows))
         compared.add(query)
         return rows
 
