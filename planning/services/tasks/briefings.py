@@ -160,12 +160,14 @@ def task_with_usual_parts(
     lookups = lookups_for(actor, reference)
 
     def reads() -> list[Read]:
-        parts = [criteria_by_lookups.sql(**lookups), evidence_by_lookups.sql(**lookups)]
-        parts += [
+        return [
+            criteria_by_lookups.sql(**lookups),
+            evidence_by_lookups.sql(**lookups),
             comments_by_lookups.sql(comments_up_to, **lookups),
             links_by_lookups.sql(**lookups),
+            task_with_parts.sql(**lookups),
+            *reads_of_project_ids(actor),
         ]
-        return [*parts, task_with_parts.sql(**lookups), *reads_of_project_ids(actor)]
 
     with reading_together(reads):
         task = require_visible(actor, reference, task_with_parts.first(**lookups))
