@@ -21,9 +21,10 @@ Result = TypeVar("Result")
 # Many busy threads waste time contending for the GIL, so only a few calls run at once. A slow call
 # frees its slot for the next one and keeps running. SQLite has no round trips to overlap.
 CALLS_AT_ONCE = 2 if settings.DATABASE_URL else 1
-SLOW_CALL_SECONDS = 0.02
+# On PostgreSQL an ordinary write also waits for the lock of its project, and must not seem slow.
+SLOW_CALL_SECONDS = 0.05 if settings.DATABASE_URL else 0.02
 # While calls wait, results are handed back this often. Work of one kind at a time is quicker.
-GATHER_SECONDS = 0.02
+GATHER_SECONDS = SLOW_CALL_SECONDS
 
 # A call that may write can wait long for a lock. Such calls leave this many threads to the others,
 # and those of one lane, which is an organization, leave some to the other lanes.
