@@ -122,8 +122,8 @@ def side_by_side(queries: tuple[str, ...]) -> Joined:
 @cache
 def next_pk_of(model: type[models.Model]) -> Read:
     """Return the read that lets the next `insert` of one such row be held."""
-    sequence = f"pg_get_serial_sequence('{model._meta.db_table}', '{model._meta.pk.column}')"
-    return f"SELECT nextval({sequence})", []
+    # This is the name that PostgreSQL gives the sequence. Asking for it would search the catalog.
+    return f"SELECT nextval('{model._meta.db_table}_{model._meta.pk.column}_seq')", []
 
 
 def take_pk_read_ahead(connection: Any, model: type[models.Model]) -> int | None:
