@@ -1,15 +1,17 @@
 """Making the tables of a new database from the models, which is much quicker than migrating."""
 
-from importlib import import_module
-
 from django.apps import apps
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import Model
+from django.utils.module_loading import import_string
 
-# The search index is the one part of the schema that no model describes.
-SEARCH_INDEX_MIGRATION = "planning.migrations.0002_full_text_index"
+# These functions make the parts of the schema that no model describes.
+RAW_STEPS = (
+    "planning.migrations.0002_full_text_index.create_index",
+    "planning.migrations.0021_cheaper_inserts.make_inserts_cheaper",
+)
 
 
 def is_database_empty() -> bool:
@@ -25,7 +27,8 @@ def create_schema() -> None:
         for model in models:
             if model._meta.can_migrate(connection):
                 editor.create_model(model)
-        import_module(SEARCH_INDEX_MIGRATION).create_index(apps, editor)
+        for step in RAW_STEPS:
+            import_string(step)(apps, editor)
 
         applied = [MigrationRecorder.Migration(app=app, name=name) for app, name in migrations]
         MigrationRecorder.Migration.objects.bulk_create(applied)

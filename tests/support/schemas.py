@@ -26,6 +26,8 @@ ON_POSTGRESQL = """
     SELECT conrelid::regclass::text, pg_get_constraintdef(oid)
     FROM pg_constraint WHERE connamespace = 'public'::regnamespace
     UNION ALL
+    SELECT relname, unnest(reloptions) FROM pg_class WHERE relnamespace = 'public'::regnamespace
+    UNION ALL
     SELECT event_object_table, action_statement FROM information_schema.triggers
 """
 # PostgreSQL places these differently in a condition that has been dumped and loaded.
