@@ -5,25 +5,17 @@ import time
 from datetime import UTC, date, datetime, timedelta
 
 import pytest
-from django.apps import apps
-from django.db import NotSupportedError, OperationalError, connection, transaction
-from django.db.models import Case, Exists, F, Model, Q, Value, When
+from django.db import transaction
+from django.db.models import Case, Exists, F, Q, Value, When
 from django.db.models.functions import Lower, Now
 from django.utils import timezone
 
 from accounts.lib.prepared import (
-    BATCH_SIZE,
     as_value,
-    insert,
-    insert_values,
-    new_row,
     prepared,
-    update,
 )
-from accounts.lib.prepared.cursors import cursor_for
 from accounts.models import Member, Organization
-from notifications.models import Delivery, Event
-from planning.models import Task
+from notifications.models import Event
 from planning.services.history.locking import links_to_other_projects
 from planning.services.specs.places import all_sections_of
 from planning.services.tasks.task_lists import selected_match
@@ -31,15 +23,7 @@ from planning.services.work.choosing import prospects_in
 from tests.mcpserver.world import EVERY_CALL, TABLES, filled, furnish, through
 from tests.planning.work.steps import with_run_key
 from tests.support.needs import on_postgresql
-
-
-def in_full(row, seen=()):
-    """A model's loaded fields, with those of the models that were fetched with it."""
-    if not isinstance(row, Model) or any(row is each for each in seen):
-        return row
-
-    related = {name: in_full(each, (*seen, row)) for name, each in row._state.fields_cache.items()}
-    return {name: value for name, value in vars(row).items() if name != "_state"} | related
+from tests.support.rows import in_full
 
 
 def are_rows_of(queryset, rows):
@@ -265,143 +249,3 @@ def test_every_call_that_locks_rows_needs_a_transaction(transactional_db):
 
     with pytest.raises(transaction.TransactionManagementError):
         locked()
-
-
-def test_insert_keeps_a_given_primary_key(db):
-    insert([Organization(pk=987_654, name="Numbered")])
-    assert ALL.get().pk == 987_654
-
-
-def test_writes_take_a_relative_that_was_saved_after_it_was_assigned(team):
-    event = Event(organization=Organization(name="Late"), sender={}, payload={})
-    with pytest.raises(ValueError, match="unsaved related object"):
-        insert([event])
-
-    event.organization.save()
-    insert([event])
-    assert Event.objects.get(pk=event.pk).organization.name == "Late"
-
-    event.organization = Organization(name="Later")
-    event.organization.save()
-    update(event, "organization")
-    assert Event.objects.get(pk=event.pk).organization.name == "Later"
-
-
-def test_writes_let_a_field_set_itself(team, clock, monkeypatch):
-    monkeypatch.setattr(Organization._meta.get_field("created_at"), "auto_now", True)
-    update(team.organization, "created_at")
-    assert ALL.get(pk=team.organization.pk).created_at == timezone.now()
-
-
-def test_writes_refuse_what_they_would_not_convert(team):
-    team.organization.name = F("public_id")
-    with pytest.raises(TypeError, match="cannot store the expression"):
-        update(team.organization, "name")
-
-    with pytest.raises(TypeError, match="Delivery has no column member"):
-        insert_values(Delivery, [{"member": team.owner}])
-
-
-def test_an_inserted_row_is_as_if_saved(team):
-    task = Task(
-        organization=team.organization,
-        project=team.project,
-        creator=team.owner,
-        key="MC-001",
-        priority="high",
-    )
-    insert([task])
-
-    stored = in_full(Task.objects.get())
-    assert stored.items() <= in_full(task).items()
-    assert (task.urgency, task._state.adding) == (2, False)
-
-
-@pytest.mark.parametrize("count", [0, 1, BATCH_SIZE + 1])
-def test_inserted_values_are_as_if_saved(team, count):
-    events = Event.objects.bulk_create(
-        Event(organization=team.organization, sender={}, payload={}) for _ in range(count)
-    )
-    rows = [{"member_id": team.owner.pk, "event_id": event.pk} for event in events]
-    insert_values(Delivery, rows)
-
-    stored = Delivery.objects.filter(event__in=events).order_by("pk")
-    columns = "member_id", "event_id", "attempts", "next_attempt_at"
-    assert list(stored.values(*columns)) == [
-        row | {"attempts": 0, "next_attempt_at": None} for row in rows
-    ]
-
-
-@on_postgresql
-def test_postgresql_keeps_the_plan(agent):
-    task = agent.new_task()
-    for _ in range(7):
-        agent.call("get_task", taskId=task)
-
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT statement FROM pg_prepared_statements")
-        assert any("planning_criterion" in statement for (statement,) in cursor.fetchall())
-
-
-def selected(sql, *values):
-    cursor = cursor_for(connection)
-    cursor.execute(sql, list(values))
-    return cursor.fetchall()
-
-
-def test_a_percent_sign_is_no_placeholder(db):
-    assert selected("SELECT '100%%s' || %s", "%s") == [("100%s%s",)]
-
-
-@on_postgresql
-def test_postgresql_keeps_a_bounded_number_of_plans(db):
-    from accounts.lib.prepared.postgresql import PLANS_KEPT
-
-    numbers = [*range(PLANS_KEPT + 10)] * 2
-    assert [selected(f"SELECT {each} + %s", 1)[0][0] - 1 for each in numbers] == numbers
-
-    [(kept,)] = selected("SELECT count(*) FROM pg_prepared_statements")
-    assert 0 < kept <= PLANS_KEPT
-
-
-@on_postgresql
-def test_a_plan_that_a_migration_has_outdated_fails_only_once(db):
-    selected("CREATE TEMPORARY TABLE sizes AS SELECT 1 AS size")
-    assert selected("SELECT size FROM sizes") == [(1,)]
-    selected("ALTER TABLE sizes ALTER size TYPE text")
-
-    with pytest.raises(NotSupportedError), transaction.atomic():
-        selected("SELECT size FROM sizes")
-    assert selected("SELECT size FROM sizes") == [("1",)]
-
-
-@on_postgresql
-def test_a_lost_connection_is_an_operational_error(transactional_db):
-    with pytest.raises(OperationalError):
-        selected("SELECT pg_terminate_backend(pg_backend_pid())")
-
-    connection.close_if_unusable_or_obsolete()
-    assert selected("SELECT %s", 1) == [(1,)]
-
-
-@pytest.mark.parametrize("model", apps.get_models(), ids=lambda model: model._meta.label)
-def test_a_new_row_is_as_the_model_makes_it(model):
-    own, others = new_row(model), [model(), model()]
-    usual, again = map(in_full, others)
-    assert in_full(own).keys() == usual.keys()
-
-    for name, value in usual.items():
-        if isinstance(value, (list, dict)):
-            assert vars(own)[name] is not vars(new_row(model))[name]
-        if value == again[name] and not isinstance(value, datetime):
-            assert vars(own)[name] == value
-        else:
-            assert type(vars(own)[name]) is type(value)
-
-
-def test_a_new_row_takes_relatives_and_refuses_other_names(team):
-    task = new_row(Task, organization=team.organization, creator_id=team.owner.pk)
-    assert (task.organization_id, task.creator) == (team.organization.pk, team.owner)
-
-    with pytest.raises(TypeError, match="no field colour"):
-        new_row(Task, colour="red")

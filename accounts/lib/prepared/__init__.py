@@ -1,7 +1,7 @@
 """This package compiles a statement once, for the calls that agents make all day.
 
 Building and compiling a queryset takes several times as long as running it. To do that only once,
-the package relies on the inside of Django's compiler, so tests/accounts/test_prepared.py compares
+the package relies on the inside of Django's compiler, so tests/accounts/test_prepared*.py compare
 its results with the ORM's. It sends no model signal and calls no model's `save`.
 """
 
