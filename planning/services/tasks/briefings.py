@@ -127,8 +127,8 @@ def get_briefing(actor: Actor, *, task_id: str, comments_up_to: int | None = Non
     has = Parts(*(vars(task).pop(f"has_{name}") for name in Parts._fields))
     pull_links = links_of(task) if has.pull_requests else []
     subtasks = subtasks_of(task).defer("description") if has.subtasks else None
-    is_blocked = any(each.seen_from(task)[0] == LinkType.BLOCKED_BY for each in usual.links)
-    may_wait = is_blocked or has.subtasks or task.parent_id or task.defer_until
+    has_blockers = any(each.seen_from(task)[0] == LinkType.BLOCKED_BY for each in usual.links)
+    may_wait = has_blockers or has.subtasks or task.parent_id or task.defer_until
     may_wait = (may_wait or task.is_asking or task.retry_at) and task.status in NOT_STARTED
 
     return Briefing(
