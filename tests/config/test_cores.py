@@ -43,3 +43,14 @@ def test_each_worker_gets_a_core_and_a_new_one_gets_the_free_core(installation, 
 
 def test_a_worker_among_more_cores_may_use_them_all(installation, two_cores):
     assert cores_of(workers_of(installation.serve())) == [two_cores]
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_only_the_workers_run_under_the_batch_policy(installation, two_cores, count):
+    server = installation.serve("--workers", count)
+
+    def policies():
+        return [os.sched_getscheduler(each.pid) for each in workers_of(server)]
+
+    wait_until(lambda: policies() == [os.SCHED_BATCH] * count, "the policy")
+    assert os.sched_getscheduler(server.process.pid) == os.sched_getscheduler(0)
