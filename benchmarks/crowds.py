@@ -13,8 +13,8 @@ import psutil
 
 from benchmarks.agent import Agent, open_waiting_call
 from benchmarks.data import seed
-from benchmarks.speed import TASKS, calls_a_second, rates_in_turn, warm_up
-from benchmarks.timing import Results, describe_ratio, describe_rounds, time_calls_ms
+from benchmarks.speed import TASKS, calls_a_second, warm_up
+from benchmarks.timing import Results, describe_ratio, describe_rounds, rates_in_turn, time_calls_ms
 from tests.support.installation import Installation
 from tests.support.services import free_port
 
@@ -63,16 +63,14 @@ def tasks_a_second(port: int, planner_key: str, keys: list[str]) -> float:
 
 
 def waiting_workers(installation: Installation) -> Results:
-    few, many = team_of(installation, FEW), team_of(installation, MANY)
+    teams = {count: team_of(installation, count) for count in (MANY, FEW)}
     installation.serve()
 
-    rounds = [
-        (tasks_a_second(installation.port, *many), tasks_a_second(installation.port, *few))
-        for _ in range(1 + ROUNDS)
-    ]
+    sides = {count: partial(tasks_a_second, installation.port, *teams[count]) for count in teams}
+    _warm_up, *rounds = rates_in_turn(sides, 1 + ROUNDS)
     yield (
         f"Tasks finished a second by {MANY} waiting workers, over {FEW}",
-        describe_rounds(rounds[1:]),
+        describe_rounds(rounds, MANY, over=FEW),
     )
 
 
@@ -107,11 +105,11 @@ def many_readers(installation: Installation) -> Results:
     key = seed(installation, TASKS)["apiKey"]
     installation.serve()
 
-    rounds = [
-        tuple(calls_a_second(installation.port, key, Agent.get, clients) for clients in (8, 1))
-        for _ in range(1 + 4 * ROUNDS)
-    ]
-    yield "Reads a second from 8 clients, over 1", describe_rounds(rounds[1:])
+    read = partial(calls_a_second, installation.port, key, Agent.get)
+    _warm_up, *rounds = rates_in_turn(
+        {count: partial(read, count) for count in (8, 1)}, 1 + 4 * ROUNDS
+    )
+    yield "Reads a second from 8 clients, over 1", describe_rounds(rounds, 8, over=1)
 
 
 def two_projects(installation: Installation) -> Results:
@@ -140,7 +138,7 @@ def two_projects(installation: Installation) -> Results:
     rounds = rates_in_turn({name: partial(measure, name) for name in ports}, 12 * ROUNDS)
     yield (
         "Writes a second in two projects with two workers, over one",
-        describe_rounds([(each["two"], each["one"]) for each in rounds]),
+        describe_rounds(rounds, "two", over="one"),
     )
     two, one = (statistics.median(busy_cores[name]) for name in ports)
     yield "Busy cores meanwhile", f"{two:.2f} with two workers, {one:.2f} with one"

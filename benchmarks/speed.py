@@ -5,14 +5,14 @@ import socket
 import statistics
 import sys
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from benchmarks.agent import Agent
 from benchmarks.data import seed, update_statistics
 from benchmarks.memory import megabytes
-from benchmarks.timing import Results, time_calls_ms
+from benchmarks.timing import Results, rates_in_turn, time_calls_ms
 from tests.support.installation import ROOT, Installation
 from tests.support.services import free_port, wait_until
 
@@ -53,15 +53,6 @@ def calls_a_second(
     with ThreadPoolExecutor(clients) as pool:
         total = sum(pool.map(keep_calling, range(clients)))
     return total / (time.perf_counter() - started_at)
-
-
-def rates_in_turn(sides: Mapping[str, Callable[[], float]], rounds: int) -> list[dict[str, float]]:
-    """Measure each side in every round, so that changes in the machine's speed affect them all.
-
-    Every second round goes backwards, so that no side always follows the same one.
-    """
-    orders = itertools.cycle([list(sides), list(reversed(sides))])
-    return [{name: sides[name]() for name in next(orders)} for _ in range(rounds)]
 
 
 def warm_up(

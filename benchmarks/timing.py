@@ -1,8 +1,11 @@
+import itertools
 import statistics
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from typing import TypeVar
 
 Results = Iterator[tuple[str, str]]
+Side = TypeVar("Side")
 
 
 def time_calls_ms(action: Callable[[], object], times: int) -> list[float]:
@@ -19,10 +22,20 @@ def describe_ratio(loaded: list[float], plain: list[float]) -> str:
     return f"{with_load / without:.2f} times ({with_load:.1f} ms over {without:.1f} ms)"
 
 
-def describe_rounds(rounds: list[tuple[float, float]]) -> str:
-    """Describe the ratio of two rates that were measured in turn, several times."""
-    ratios = sorted(first / second for first, second in rounds)
-    first, second = (statistics.median(side) for side in zip(*rounds, strict=True))
+def rates_in_turn(
+    sides: Mapping[Side, Callable[[], float]], rounds: int
+) -> list[dict[Side, float]]:
+    """Measure each side in every round, so that changes in the machine's speed affect them all.
+
+    Every second round goes backwards, so that no side always follows the same one.
+    """
+    orders = itertools.cycle([list(sides), list(reversed(sides))])
+    return [{name: sides[name]() for name in next(orders)} for _ in range(rounds)]
+
+
+def describe_rounds(rounds: list[dict[Side, float]], side: Side, *, over: Side) -> str:
+    ratios = sorted(each[side] / each[over] for each in rounds)
+    first, second = (statistics.median(each[name] for each in rounds) for name in (side, over))
     return (
         f"{statistics.median(ratios):.2f} times ({first:.0f} over {second:.0f}; "
         f"rounds: {ratios[0]:.2f} to {ratios[-1]:.2f})"
