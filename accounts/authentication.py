@@ -1,6 +1,6 @@
 """Turn the API key or token in a request's headers into an Actor, for /mcp, /api and /ws."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from django.http import HttpRequest
@@ -17,10 +17,14 @@ from accounts.services import keys
 
 
 def presented_secret(request: HttpRequest) -> str:
-    if key := request.headers.get("x-api-key", "").strip():
+    return secret_in(request.headers)
+
+
+def secret_in(headers: Mapping[str, str]) -> str:
+    if key := headers.get("x-api-key", "").strip():
         return key
 
-    scheme, _, token = request.headers.get("authorization", "").strip().partition(" ")
+    scheme, _, token = headers.get("authorization", "").strip().partition(" ")
     return token.strip() if scheme.lower() == "bearer" else ""
 
 

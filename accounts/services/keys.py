@@ -11,13 +11,12 @@ from django.utils import timezone
 from accounts.actor import Actor, Credential, Door
 from accounts.errors import Invalid, NotFound
 from accounts.ids import as_public_id
-from accounts.lib.prepared import prepared
 from accounts.lib.secrets import digest_of
 from accounts.lib.side_writes import write_on_the_side
 from accounts.models import ApiKey, AuditAction, Member
-from accounts.models.agents import MANIFEST_FIELDS
 from accounts.services import audit
 from accounts.services.agents import access_agent
+from accounts.services.key_lookups import find_key
 
 # "mc_" keys are never issued here, but an operator can register one that clients already hold.
 PREFIXES = ("drift_", "mc_")
@@ -102,16 +101,8 @@ def working_key_ids(key_ids: Collection[str]) -> Iterable[str]:
     return working.filter(public_id__in=key_ids).values_list("public_id", flat=True)
 
 
-@prepared
-def key_by_digest(digest: str) -> QuerySet[ApiKey]:
-    keys = ApiKey.objects.select_related("member__organization", "member__agent")
-    # Few calls need the manifest, which can be long.
-    manifest = (f"member__agent__{name}" for name in MANIFEST_FIELDS)
-    return keys.filter(digest=digest).defer("digest", "created_at", "created_by", *manifest)
-
-
 def actor_for_key(secret: str) -> Actor | None:
-    key = key_by_digest.first(digest_of(secret))
+    key = find_key(secret)
     if key is None or key.revoked_at or not key.member.is_active:
         return None
 

@@ -6,11 +6,8 @@ also switches threads for every middleware.
 
 import asyncio
 import io
-import re
-import tempfile
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from typing import IO, Any
 
 from django.conf import settings
@@ -24,20 +21,25 @@ from django.http import HttpRequest, HttpResponse, JsonResponse, StreamingHttpRe
 from django.http.response import HttpResponseBase
 from django.template.loader import render_to_string
 
+from accounts.authentication import secret_in
 from accounts.discovery import MCP_PATHS
 from accounts.errors import Busy, CommonCode, error_body
 from accounts.lib.threads import run_in_pool, run_with_database
 from accounts.lib.tracing import Trace, tracing
+from accounts.services.key_lookups import announcing_key
 from config.monitoring.logs import log_request
 from config.server import lanes
+from config.server.bodies import (
+    Receive,
+    Scope,
+    file_for_body,
+    is_large_upload,
+    read_body,
+    without_body,
+)
 from config.server.uploaders import may_upload
 from notifications.waiting import HeldResponse
 
-# This leaves room for the headers and the other fields of a multipart form.
-FORM_ALLOWANCE = 64 * 1024
-
-Scope = dict[str, Any]
-Receive = Callable[[], Awaitable[Mapping[str, Any]]]
 Send = Callable[[Any], Awaitable[None]]
 
 
@@ -58,9 +60,7 @@ class PooledHandler(ASGIHandler):
                     response = await run_in_pool(self.refuse_upload, scope, trace)
                 else:
                     await read_body(scope, receive, into=body)
-                    lane = lanes.lane_of(scope, body)
-                    response = await run_in_pool(self.respond, scope, body, trace, lane=lane)
-                    lanes.note_caller(scope, trace.actor)
+                    response = await self.respond_in_turn(scope, body, trace)
             except RequestAborted:
                 return
             except (RequestDataTooBig, Busy) as error:
@@ -82,6 +82,16 @@ class PooledHandler(ASGIHandler):
                 await self.send_response(response, send)
         finally:
             log_and_count(trace, scope["method"], response.status_code, seconds, waited)
+
+    async def respond_in_turn(
+        self, scope: Scope, body: IO[bytes], trace: Trace
+    ) -> HttpResponseBase:
+        lane = lanes.lane_of(scope, body)
+        # A write can wait long for its turn, so its key is looked up only then.
+        with announcing_key(trace.id, secret_of(scope) if lane is None else ""):
+            response = await run_in_pool(self.respond, scope, body, trace, lane=lane)
+        lanes.note_caller(scope, trace.actor)
+        return response
 
     def admits(self, scope: Scope) -> bool:
         try:
@@ -165,6 +175,10 @@ async def await_held_response(response: HeldResponse, receive: Receive, trace: T
     return time.perf_counter() - started_at
 
 
+def secret_of(scope: Scope) -> str:
+    return secret_in({name.decode(): value.decode("latin1") for name, value in scope["headers"]})
+
+
 def route_of(request: HttpRequest) -> str:
     if request.resolver_match:
         return request.resolver_match.route or "/"
@@ -194,57 +208,3 @@ def early_refusal(scope: Scope, error: RequestDataTooBig | Busy) -> HttpResponse
     if dict(scope["headers"]).get(b"accept", b"").startswith(b"text/html"):
         return HttpResponse(render_to_string("notice.html", notice), status=status, headers=headers)
     return JsonResponse(error_body(str(error), code=code), status=status, headers=headers)
-
-
-def body_may_exceed(scope: Scope, size: int) -> bool:
-    headers = dict(scope["headers"])
-    return b"transfer-encoding" in headers or int(headers.get(b"content-length", 0)) > size
-
-
-def file_for_body(scope: Scope) -> IO[bytes]:
-    kept_in_memory = settings.FILE_UPLOAD_MAX_MEMORY_SIZE
-    is_large = body_may_exceed(scope, kept_in_memory)
-    return tempfile.SpooledTemporaryFile(kept_in_memory) if is_large else io.BytesIO()
-
-
-def is_large_upload(scope: Scope) -> bool:
-    """True if the body may be larger than what any route takes from a stranger."""
-    usual_limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-    return body_may_exceed(scope, usual_limit) and body_limit(scope["path"]).max_bytes > usual_limit
-
-
-def without_body(scope: Scope) -> Scope:
-    of_the_body = (b"content-length", b"content-type", b"transfer-encoding")
-    return scope | {"headers": [each for each in scope["headers"] if each[0] not in of_the_body]}
-
-
-@dataclass(frozen=True)
-class BodyLimit:
-    stated_megabytes: int  # what the error message says
-    max_bytes: int  # what is enforced
-
-
-def body_limit(path: str) -> BodyLimit:
-    for pattern, megabytes in settings.UPLOAD_LIMITS.items():
-        if re.fullmatch(pattern, path):
-            return BodyLimit(megabytes, megabytes * 2**20 + FORM_ALLOWANCE)
-
-    max_bytes = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-    return BodyLimit(max_bytes // 2**20, max_bytes)
-
-
-async def read_body(scope: Scope, receive: Receive, *, into: IO[bytes]) -> None:
-    limit = body_limit(scope["path"])
-    declared_size = int(dict(scope["headers"]).get(b"content-length", 0))
-
-    while max(declared_size, into.tell()) <= limit.max_bytes:
-        message = await receive()
-        if message["type"] == "http.disconnect":
-            raise RequestAborted
-
-        into.write(message.get("body", b""))
-        if not message.get("more_body") and into.tell() <= limit.max_bytes:
-            into.seek(0)
-            return
-
-    raise RequestDataTooBig(f"Request body is over the limit of {limit.stated_megabytes} MB.")

@@ -6,7 +6,8 @@ from typing import Any
 from django.conf import settings
 
 from config.celery import run_in_threads
-from config.server.handler import Receive, Send
+from config.server.bodies import Receive
+from config.server.handler import Send
 from notifications.hub import hub
 
 

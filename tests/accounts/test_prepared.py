@@ -35,16 +35,22 @@ def are_rows_of(queryset, rows):
 
 
 def test_every_prepared_query_agrees_with_the_orm(team, outsiders, monkeypatch):
-    run, compared, mismatches = prepared.__call__, set(), []
+    compared, mismatches = set(), []
 
-    def run_both(query, *args, **kwargs):
-        rows = run(query, *args, **kwargs)
-        if not are_rows_of(query.build(*args, **kwargs), rows):
-            mismatches.append((query.build.__name__, args, kwargs, rows))
-        compared.add(query)
-        return rows
+    def comparing(run, rows_in):
+        def run_both(query, *args, **kwargs):
+            rows = rows_in(found := run(query, *args, **kwargs))
+            if not are_rows_of(query.build(*args, **kwargs), rows):
+                mismatches.append((query.build.__name__, args, kwargs, rows))
+            compared.add(query)
+            return found
 
-    monkeypatch.setattr(prepared, "__call__", run_both)
+        return run_both
+
+    monkeypatch.setattr(prepared, "__call__", comparing(prepared.__call__, list))
+    monkeypatch.setattr(
+        prepared, "makers", comparing(prepared.makers, lambda makers: [make() for make in makers])
+    )
     team.add_project("second", "SEC")
     assert team.agent.post(b"{}", {"x-api-key": "rift_unknown"}).status_code == 401
 

@@ -1,6 +1,6 @@
 from collections.abc import Callable, Sequence
 from datetime import datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, Generic, ParamSpec, TypeVar
 
 from django.core.exceptions import EmptyResultSet
@@ -71,7 +71,7 @@ class Statement:
         values = [adapt_moment(each) if isinstance(each, datetime) else each for each in values]
         return [values[each] if type(each) is Position else each for each in self.parameters]
 
-    def rows(self, values: list[Any]) -> list[Any]:
+    def fetch(self, values: list[Any]) -> list[Any]:
         if not self.sql:
             return []
 
@@ -81,15 +81,15 @@ class Statement:
 
         cursor = cursor_for(connection)
         cursor.execute(self.sql, self.parameters_for(values))
+        rows: list[Any] = cursor.fetchall()
+        return rows
 
-        rows = cursor.fetchall()
-        return list(map(self.make_row, map(self.converted, rows) if self.converters else rows))
-
-    def converted(self, row: Sequence[Any]) -> list[Any]:
-        values, connection = list(row), self.compiler.connection
-        for place, convert, column in self.converters:
-            values[place] = convert(values[place], column, connection)
-        return values
+    def result_from(self, row: Sequence[Any]) -> Any:
+        if self.converters:
+            row, connection = list(row), self.compiler.connection
+            for place, convert, column in self.converters:
+                row[place] = convert(row[place], column, connection)
+        return self.make_row(row)
 
 
 class prepared(Generic[Arguments, Row]):
@@ -110,7 +110,12 @@ class prepared(Generic[Arguments, Row]):
 
     def __call__(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> list[Row]:
         statement, values = self.bind(args, kwargs)
-        return statement.rows(values)
+        return list(map(statement.result_from, statement.fetch(values)))
+
+    def makers(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> list[Callable[[], Row]]:
+        """Return a function for each row, which makes a new copy of it whenever it is called."""
+        statement, values = self.bind(args, kwargs)
+        return [partial(statement.result_from, row) for row in statement.fetch(values)]
 
     def first(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Row | None:
         """Return the first row or None. Unlike `QuerySet.first`, this adds no order or limit."""
