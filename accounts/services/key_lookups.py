@@ -17,7 +17,7 @@ from accounts.lib.secrets import digest_of
 from accounts.models import ApiKey
 from accounts.models.agents import MANIFEST_FIELDS
 
-# Each number of keys makes another statement.
+# Rows for requests further back would grow old, and each number of keys makes another statement.
 KEYS_AT_ONCE = 8
 # A request that goes on waiting for longer than this looks its key up again.
 FRESH_SECONDS = 0.05
@@ -56,8 +56,8 @@ def find_key(secret: str) -> ApiKey | None:
 
     own = Lookup(secret)
     # The copy is made in one step, since the event loop goes on announcing.
-    others = [each for each in list(announced.values()) if each.asked_at is None]
-    look_up([own, *others[: KEYS_AT_ONCE - 1]])
+    next_in_turn = list(announced.values())[: KEYS_AT_ONCE - 1]
+    look_up([own, *(each for each in next_in_turn if each.asked_at is None)])
     return own.key
 
 

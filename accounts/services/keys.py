@@ -32,7 +32,9 @@ def is_last_use_stale(last_used_at: datetime | None) -> bool:
 
 def note_use(credential: QuerySet[Any]) -> None:
     now = timezone.now()
-    write_on_the_side("a credential's last use", lambda: credential.update(last_used_at=now))
+    # Several requests at once may have seen the same old time.
+    stale = credential.exclude(last_used_at__gt=now - LAST_USE_PRECISION)
+    write_on_the_side("a credential's last use", lambda: stale.update(last_used_at=now))
 
 
 def issue_key(actor: Actor, *, agent_id: str) -> str:

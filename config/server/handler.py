@@ -26,6 +26,7 @@ from accounts.discovery import MCP_PATHS
 from accounts.errors import Busy, CommonCode, error_body
 from accounts.lib.threads import run_in_pool, run_with_database
 from accounts.lib.tracing import Trace, tracing
+from accounts.services import keys
 from accounts.services.key_lookups import announcing_key
 from config.monitoring.logs import log_request
 from config.server import lanes
@@ -39,6 +40,7 @@ from config.server.bodies import (
 )
 from config.server.uploaders import may_upload
 from notifications.waiting import HeldResponse
+from planning.services.work import run_keys
 
 Send = Callable[[Any], Awaitable[None]]
 
@@ -88,7 +90,7 @@ class PooledHandler(ASGIHandler):
     ) -> HttpResponseBase:
         lane = lanes.lane_of(scope, body)
         # A write can wait long for its turn, so its key is looked up only then.
-        with announcing_key(trace.id, secret_of(scope) if lane is None else ""):
+        with announcing_key(trace.id, api_key_of(scope) if lane is None else ""):
             response = await run_in_pool(self.respond, scope, body, trace, lane=lane)
         lanes.note_caller(scope, trace.actor)
         return response
@@ -175,8 +177,11 @@ async def await_held_response(response: HeldResponse, receive: Receive, trace: T
     return time.perf_counter() - started_at
 
 
-def secret_of(scope: Scope) -> str:
-    return secret_in({name.decode(): value.decode("latin1") for name, value in scope["headers"]})
+def api_key_of(scope: Scope) -> str:
+    """Return the request's secret if it is an agent's key, and not a token or the key of a run."""
+    secret = secret_in({name.decode(): value.decode("latin1") for name, value in scope["headers"]})
+    is_api_key = secret.startswith(keys.PREFIXES) and not secret.startswith(run_keys.PREFIX)
+    return secret if is_api_key else ""
 
 
 def route_of(request: HttpRequest) -> str:

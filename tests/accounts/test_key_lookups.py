@@ -62,6 +62,26 @@ def test_a_long_queue_takes_a_query_for_each_batch(team, arrive, django_assert_n
         assert {authenticate().member for authenticate in turns} == {agent.member}
 
 
+def test_other_requests_do_not_look_far_ahead(team, arrive):
+    agent = used_agent(team, "Busy")
+    for _ in range(3 * KEYS_AT_ONCE):
+        arrive(agent.key)
+
+    for _ in range(3):
+        assert keys.actor_for_key(agent.key)
+    assert sum(bool(each.key) for each in key_lookups.announced.values()) == KEYS_AT_ONCE - 1
+
+
+def test_reads_that_saw_the_same_old_last_use_note_it_once(agent, arrive):
+    first, second = arrive(agent.key), arrive(agent.key)
+    assert first()
+    noted_at = agent.member.keys.get().last_used_at
+
+    assert second()
+    assert noted_at
+    assert agent.member.keys.get().last_used_at == noted_at
+
+
 def test_requests_with_one_key_share_nothing(agent, arrive):
     first, second = (authenticate() for authenticate in [arrive(agent.key), arrive(agent.key)])
     scopes = list(second.member.agent.scopes)
