@@ -226,6 +226,9 @@ SPECTACULAR_SETTINGS = {
     },
 }
 
+
+# Monitoring
+
 METRICS_TOKEN: str = env.ENVIRON.get("METRICS_TOKEN", "").strip()
 
 LOGGING = {

@@ -104,7 +104,7 @@ class Block:
     type: str
     start: int
     end: int
-    heading: str = ""
+    title: str = ""  # of a heading
     level: int = 0
     children: list["Block"] = field(default_factory=list)
 
@@ -119,7 +119,7 @@ class Part:
 
     @property
     def title(self) -> str:
-        return self.heading.heading if self.heading else ""
+        return self.heading.title if self.heading else ""
 
     @property
     def own_heading(self) -> list[Block]:
@@ -137,7 +137,7 @@ def block_tree(tokens: list[Token]) -> list[Block]:
             open_blocks.pop()
         elif token.type == "inline":
             if open_blocks[-1].type == "heading":
-                open_blocks[-1].heading = " ".join(without_emphasis(token.content).split())
+                open_blocks[-1].title = " ".join(without_emphasis(token.content).split())
         else:
             start, end = token.map or (0, 0)
             block = Block(token.type.removesuffix("_open"), start, end)
@@ -198,7 +198,7 @@ class Finder:
     def id_of(self, block: Block) -> str:
         if block.type not in ("heading", "list_item", "paragraph", "tr"):
             return ""
-        opening = without_position(block.heading) or self.lines[block.start].lstrip()
+        opening = without_position(block.title) or self.lines[block.start].lstrip()
         match = OPENING_ID.match(opening)
         return match["id"] if match else ""
 
@@ -275,10 +275,10 @@ class Finder:
         text = lines_in(self.lines, [(blocks[0].start, blocks[-1].end)]).rstrip()
         explicit_id = self.id_of(blocks[0])
         title = first_words(without_id(text)).lstrip(" :.|-\u2013\u2014")
-        is_markup = all(map(self.is_only_markup, blocks))
+        is_background = all(map(self.is_only_markup, blocks))
         context += self.definitions_cited(text, [(blocks[0].start, blocks[-1].end), *context])
         return Found(
-            explicit_id or title, explicit_id, title, blocks[0].start, text, context, is_markup
+            explicit_id or title, explicit_id, title, blocks[0].start, text, context, is_background
         )
 
     def is_only_markup(self, block: Block) -> bool:
@@ -315,7 +315,7 @@ class Finder:
 
         blocks = [each for block in part.all_blocks() for each in self.with_list_apart(block)]
         rest = [block for block in blocks if block.type != "ordered_list"]
-        context += spans_of([block for block in rest if not FILING.fullmatch(plain(block.heading))])
+        context += spans_of([block for block in rest if not FILING.fullmatch(plain(block.title))])
 
         lists = (block for block in blocks if block.type == "ordered_list")
         items = [item for block in lists for item in block.children]

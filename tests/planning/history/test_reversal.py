@@ -64,8 +64,16 @@ def test_a_project_is_not_undone(team):
     assert outcome.change_set is None
 
 
-# These only take the write lock, for an event or for a run's books.
-STORE_NO_CHANGE = {"push_notification", "renew_runs", "update_run", "mint_key"}
+NOT_UNDONE_HERE = {
+    # These only take the write lock, for an event or for a run's books.
+    *("push_notification", "renew_runs", "update_run", "mint_key"),
+    # These only hand `writing` on to their callers.
+    *("writing_content", "changing"),
+    # Erasing is meant to be irreversible.
+    "erase",
+    # test_rehearsals.py undoes a report's early shares.
+    "store_early_share",
+}
 
 
 def functions_that_write():
@@ -87,6 +95,7 @@ def a_long_day(team, do, clock):
     own = lived_in(team)
     prd = {"kind": SectionKind.PRD, "initiative_id": own.initiative, "section_id": own.prd}
 
+    # test_undo_of_every_operation.py undoes these. Here they only show which services they reach.
     for door, name in [*EVERY_WRITE, ("mcp", "create_project")]:
         for call in TABLES[door][name][1:]:
             with rolled_back():
@@ -310,12 +319,7 @@ def test_every_service_and_every_kind_of_change_is_undone(team, clock, monkeypat
     timeline.walk_back()
     timeline.walk_forward()
 
-    # These two only hand `writing` on to their callers. Erasing is meant to be irreversible.
-    # A report's early shares are undone in test_rehearsals.py.
-    assert functions_that_write() - callers - {"erase", "store_early_share"} - STORE_NO_CHANGE <= {
-        "writing_content",
-        "changing",
-    }
+    assert functions_that_write() - callers - NOT_UNDONE_HERE == set()
     reversed_kinds = Change.objects.filter(change_set__in=timeline.states).values_list("kind")
     assert {kind for (kind,) in reversed_kinds} == set(ChangeKind.values) - {"erased", "undone"}
 

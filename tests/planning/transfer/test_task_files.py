@@ -248,6 +248,21 @@ def test_date_spellings(team, spelling):
     assert stored("created_at") == [at(3, 21, 18)]
 
 
+def test_a_month_may_have_the_form_that_follows_a_day(team):
+    load(team, "Title,Created\nA,4 marca 2024\n")
+    assert Task.objects.get().created_at == at(3, 4)
+
+
+def test_dates_with_a_weekday_spaces_or_a_short_year(team):
+    load(team, "Title,Created\nA,Mon 2024/03/04\n")
+    assert Task.objects.get().created_at == at(3, 4)
+
+    with pytest.raises(UnclearDates, match="Row 2"):
+        load(team, "Title,Created\nB,04 03 2024\n")
+
+    assert noted(load(team, "Title,Created\nC,25-03-04\n"), "Two-digit") == ['Row 2 has "25-03-04"']
+
+
 @pytest.mark.parametrize(
     "text", ["soon", "March", "7", "31/02/2024", "0001-01-01T00:00:00Z", "2024-03-21 18:00 XYZ"]
 )
@@ -367,9 +382,16 @@ def test_a_table_inside_a_cell_is_not_taken_for_the_header(team, header):
     assert stored("title") == ["Add API", "Fix login"]
 
 
-def test_a_month_may_have_the_form_that_follows_a_day(team):
-    load(team, "Title,Created\nA,4 marca 2024\n")
-    assert Task.objects.get().created_at == at(3, 4)
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Title,Category,Area\nA,Bug,Auth\nB,Task,Project\n",
+        "Exported,2024-01-01\nTitle,Effort\nA,1\nB,2\n",
+        "Tasks for Ann, Bob and Cy\n\nTask,Who\nA,Ann\nB,Cy\n",
+    ],
+)
+def test_a_header_with_one_known_name_is_found(team, text):
+    assert [task.title for task, _ in load(team, text).first_tasks] == ["A", "B"]
 
 
 def test_plain_json_comments_are_their_texts(team):
@@ -402,28 +424,6 @@ def test_a_list_from_no_known_tool_is_plain_json(team, records, field, expected)
     assert stored(field) == expected
 
 
-def test_dates_with_a_weekday_spaces_or_a_short_year(team):
-    load(team, "Title,Created\nA,Mon 2024/03/04\n")
-    assert Task.objects.get().created_at == at(3, 4)
-
-    with pytest.raises(UnclearDates, match="Row 2"):
-        load(team, "Title,Created\nB,04 03 2024\n")
-
-    assert noted(load(team, "Title,Created\nC,25-03-04\n"), "Two-digit") == ['Row 2 has "25-03-04"']
-
-
 def test_a_link_may_name_a_title_with_a_comma(team):
     load(team, 'Title,Blocked by\nDesign,\n"Design, build",\nShip,"Design, build"\n')
     assert Link.objects.get().source.title == "Design, build"
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "Title,Category,Area\nA,Bug,Auth\nB,Task,Project\n",
-        "Exported,2024-01-01\nTitle,Effort\nA,1\nB,2\n",
-        "Tasks for Ann, Bob and Cy\n\nTask,Who\nA,Ann\nB,Cy\n",
-    ],
-)
-def test_a_header_with_one_known_name_is_found(team, text):
-    assert [task.title for task, _ in load(team, text).first_tasks] == ["A", "B"]

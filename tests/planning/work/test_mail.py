@@ -185,6 +185,9 @@ def test_a_night_of_questions_is_few_mails_until_the_person_answers(team, postma
     assert not Notice.objects.filter(link=None).exists()
 
 
+# Delivery
+
+
 def test_it_is_retried_and_reported_like_any_mail(team, postman, clock):
     User.objects.filter(pk=team.owner.user_id).update(is_platform_admin=True)
     postman.mailbox.refusal = "550 relay denied"

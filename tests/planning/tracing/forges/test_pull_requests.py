@@ -89,10 +89,10 @@ def test_tasks_are_found_by_branch_or_pull_request(shop, github, outsiders):
     github.pull("opened", 12, branch="feature/short", title="MC-1")
     url = "https://github.example/acme/shop/pull/12"
 
-    for query in ("feature/short", "#12", url, f"{url}/files", "spike", "#1", f"{url}3"):
-        wanted = (
-            ["MC-002"] if query == "spike" else [] if query in ("#1", f"{url}3") else ["MC-001"]
-        )
+    finds = {query: ["MC-001"] for query in ("feature/short", "#12", url, f"{url}/files")}
+    finds |= {"spike": ["MC-002"], "#1": [], f"{url}3": []}
+
+    for query, wanted in finds.items():
         assert keys_in(shop.worker.call("search_tasks", query=query)) == wanted
         found = shop.worker.rest.accepted("list_tasks", query=query)["results"]
         assert [each["key"] for each in found] == wanted
