@@ -35,6 +35,20 @@ def everything_stored():
     return {model._meta.label: rows for model, rows in zip(models, tables, strict=True)}
 
 
+def rows_read_by(job, tables):
+    """Count the rows that PostgreSQL reads in these tables and their indexes, in a transaction."""
+    query = """
+        SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class
+        WHERE relname = ANY(%(tables)s)
+        OR oid IN (SELECT indexrelid FROM pg_index WHERE indrelid = ANY(%(tables)s::regclass[]))
+    """
+    with connection.cursor() as cursor:
+        [before] = cursor.execute(query, {"tables": tables}).fetchone()
+        job()
+        [after] = cursor.execute(query, {"tables": tables}).fetchone()
+    return after - before
+
+
 @contextmanager
 def rolled_back():
     with transaction.atomic():

@@ -4,6 +4,7 @@ A cursor of psycopg makes many calls, and gives up the GIL in each. With other t
 the GIL, that costs more than the statement itself. The same is true of libpq's pipeline mode.
 """
 
+import time
 from functools import lru_cache
 from types import SimpleNamespace
 from typing import Any, NamedTuple
@@ -16,6 +17,10 @@ from psycopg.pq.abc import PGresult
 
 PLANS_KEPT = 200
 MOST_HELD = 50
+# A plan that was made for small tables is slow once they have grown, and PostgreSQL keeps it until
+# they are next analyzed. So a slow round trip has the plans made anew, unless they are young.
+SLOW_SECONDS = 0.05
+YOUNG_SECONDS = 5
 SUCCESSES = (pq.ExecStatus.TUPLES_OK, pq.ExecStatus.COMMAND_OK)
 
 
@@ -43,6 +48,7 @@ class DirectCursor:
 
         self.plan_names: dict[tuple[bytes, Any], bytes] = {}
         self.plans_made = 0
+        self.planned_at, self.are_plans_suspect = time.monotonic(), False
 
         # These four serve round_trips.py.
         self.holding = HoldingCursor(self)
@@ -103,11 +109,18 @@ class DirectCursor:
         return result
 
     def run_planned(self, commands: list[Command]) -> PGresult:
-        names = self.plans_for(commands)
+        if self.are_plans_suspect:
+            self.check(self.link.exec_(b"DISCARD PLANS"))
+            self.planned_at = time.monotonic()
+
+        names, sent_at = self.plans_for(commands), time.monotonic()
         if len(commands) == 1:
             result = self.link.exec_prepared(names[0], commands[0].parameters)
         else:
             result = self.link.exec_(b";".join(map(self.as_call, names, commands)))
+
+        was_slow = time.monotonic() - sent_at >= SLOW_SECONDS
+        self.are_plans_suspect = was_slow and sent_at - self.planned_at >= YOUNG_SECONDS
 
         if result.status not in SUCCESSES:
             # A migration may have outdated a plan.
