@@ -58,6 +58,7 @@ from planning.services.tracing.requirement_lists import broken_for
 from planning.services.tracing.requirement_pins import requirement_pins_of
 from planning.services.work import handovers
 from planning.services.work.leases import held_claim
+from planning.services.work.readiness import has_subtasks
 from planning.services.work.waits import Waits, waits_of
 from planning.services.work.workflow import NOT_STARTED
 
@@ -218,7 +219,6 @@ def task_with_parts(**lookups: Any) -> QuerySet[Task]:
     parts = {
         "pins": Pin.objects.filter(task=own),
         "requirements": RequirementPin.objects.filter(task=own),
-        "subtasks": Task.objects.live().filter(parent=own),
         "checks": TaskCheck.objects.filter(task=own),
         "commits": Commit.objects.filter(task=own),
         "pull_requests": PullRequestLink.objects.filter(task=own),
@@ -228,7 +228,7 @@ def task_with_parts(**lookups: Any) -> QuerySet[Task]:
     }
     flags = {f"has_{name}": Exists(rows) for name, rows in parts.items()}
     tasks = tasks_with_relatives().defer(*unshown_fields_of("assignee", "creator"))
-    return tasks.filter(**lookups).annotate(**flags)
+    return tasks.filter(**lookups).annotate(**flags, has_subtasks=has_subtasks())
 
 
 def show_diff(actor: Actor, briefing: Briefing) -> str:

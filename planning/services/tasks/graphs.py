@@ -4,12 +4,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from django.db import models
-from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, When
+from django.db.models import Case, F, Q, QuerySet, When
 
 from accounts.actor import Actor
 from accounts.scopes import Scope
 from planning.models import Initiative, Link, LinkType, Status, Task, not_deleted
 from planning.models.lineage import WithAncestors
+from planning.models.lookups import is_referred_to_by
 from planning.services.tasks.cycles import Edge
 from planning.services.work import readiness
 from planning.services.work.waits import Waits, waits_by_task
@@ -50,8 +51,12 @@ class Graph:
     is_cut: bool
 
 
+def is_live_block() -> Q:
+    return not_deleted("source") & not_deleted("target") & Q(type=LinkType.BLOCKS)
+
+
 def blocks() -> QuerySet[Link]:
-    return Link.objects.filter(not_deleted("source"), not_deleted("target"), type=LinkType.BLOCKS)
+    return Link.objects.filter(is_live_block())
 
 
 def graph_of_initiative(actor: Actor, initiative: Initiative) -> Graph:
@@ -59,8 +64,8 @@ def graph_of_initiative(actor: Actor, initiative: Initiative) -> Graph:
     actor.require(Scope.VIEW_TASKS)
 
     has_edge = Q(parent__isnull=False) | readiness.has_subtasks()
-    for end in ("source", "target"):
-        has_edge |= Q(Exists(blocks().filter(Q((end, OuterRef("pk"))))))
+    for end in ("source_id", "target_id"):
+        has_edge |= is_referred_to_by(Link, end, is_live_block())
 
     own = first_pks(actor, Q(initiative=initiative) & has_edge, TASKS_OF_INITIATIVE)
     others = first_pks(actor, ~Q(pk__in=own) & (blocking(own) | above(own)), TASKS_OF_INITIATIVE)

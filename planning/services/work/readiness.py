@@ -6,11 +6,12 @@ The conditions take the moment as an argument, so that a prepared query can use 
 from collections.abc import Collection
 from datetime import datetime
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Q, QuerySet
 
 from accounts.lib.prepared import prepared
 from planning.models import BlockerPolicy, Link, LinkType, Project, Status, Task, not_deleted
 from planning.models.lineage import HasAncestorAmong
+from planning.models.lookups import is_referred_to_by, without_an_index
 from planning.models.tasks import DELIVERED
 
 
@@ -30,21 +31,21 @@ def is_finished(status: str, project: str) -> Q:
     return Q((status, Status.DONE)) | (Q((status, Status.USER_TESTING)) & is_enough)
 
 
-def unfinished_blocks() -> QuerySet[Link]:
-    blocks = Link.objects.filter(not_deleted("source"), type=LinkType.BLOCKS)
-    return blocks.exclude(is_finished("source__status", "target__project"))
+def is_unfinished_block() -> Q:
+    is_block = Q(type=LinkType.BLOCKS) & not_deleted("source")
+    return is_block & ~is_finished("source__status", "target__project")
 
 
-def unfinished_subtasks() -> QuerySet[Task]:
-    return Task.objects.live().exclude(is_finished("status", "project"))
+def is_unfinished_task() -> Q:
+    return not_deleted() & ~is_finished("status", "project")
 
 
 def has_open_subtasks() -> Q:
-    return Q(Exists(unfinished_subtasks().filter(parent=OuterRef("pk"))))
+    return is_referred_to_by(Task, "parent_id", is_unfinished_task())
 
 
 def has_subtasks() -> Q:
-    return Q(Exists(Task.objects.live().filter(parent=OuterRef("pk"))))
+    return is_referred_to_by(Task, "parent_id", not_deleted())
 
 
 def has_only_finished_subtasks() -> Q:
@@ -52,7 +53,7 @@ def has_only_finished_subtasks() -> Q:
 
 
 def is_blocked() -> Q:
-    return Q(Exists(unfinished_blocks().filter(target=OuterRef("pk"))))
+    return is_referred_to_by(Link, "target_id", is_unfinished_block())
 
 
 def is_deferred(moment: datetime) -> Q:
@@ -68,7 +69,8 @@ def is_paused() -> Q:
 
 
 def has_ancestor_that(condition: Q) -> Q:
-    return Q(parent__isnull=False) & Q(HasAncestorAmong(Task.objects.live().filter(condition)))
+    tasks = Task.objects.filter(without_an_index(not_deleted() & condition))
+    return Q(parent__isnull=False) & Q(HasAncestorAmong(tasks))
 
 
 def itself_or_an_ancestor(condition: Q) -> Q:
@@ -80,7 +82,6 @@ def is_free_for(member_pk: int) -> Q:
 
 
 def is_ready(moment: datetime) -> Q:
-    # Negated one by one, so that PostgreSQL can choose the best join for each.
     is_clear = ~is_deferred(moment) & ~is_blocked() & ~has_open_subtasks()
     is_held_from_above = has_ancestor_that(is_deferred(moment) | is_blocked())
     is_wanted = Q(is_asking=False) & ~is_backing_off(moment) & ~is_paused()

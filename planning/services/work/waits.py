@@ -90,13 +90,13 @@ def blockers_by_task(actor: Actor, task_pks: list[int]) -> dict[int, list[str]]:
 
 @prepared
 def blocks_on(task_pks: Sequence[int]) -> QuerySet[Link, tuple[int, str, int]]:
-    blocks = readiness.unfinished_blocks().filter(target__in=task_pks).order_by("source_id")
-    return blocks.values_list("target", "source__key", "source__project")
+    blocks = Link.objects.filter(readiness.is_unfinished_block(), target__in=task_pks)
+    return blocks.order_by("source_id").values_list("target", "source__key", "source__project")
 
 
 @prepared
 def open_subtask_counts(task_pks: Sequence[int]) -> QuerySet[Task, tuple[int, int]]:
-    subtasks = readiness.unfinished_subtasks().filter(parent__in=task_pks)
+    subtasks = Task.objects.filter(readiness.is_unfinished_task(), parent__in=task_pks)
     return subtasks.values_list("parent").annotate(Count("pk"))
 
 
