@@ -22,12 +22,12 @@ def look_up():
 
 
 @pytest.mark.parametrize(
-    ("slow_seconds", "young_seconds", "rows_read"),
+    ("slow_seconds", "seconds_between", "rows_read"),
     [(0, 0, 1), (inf, 0, ROWS), (0, inf, ROWS)],
-    ids=["slow and old", "quick", "young"],
+    ids=["slow", "quick", "too soon"],
 )
 def test_old_plans_are_made_anew_after_a_slow_query(
-    db, monkeypatch, slow_seconds, young_seconds, rows_read
+    db, monkeypatch, slow_seconds, seconds_between, rows_read
 ):
     monkeypatch.setattr(f"{CURSORS}.SLOW_SECONDS", inf)
     with connection.cursor() as cursor:
@@ -38,6 +38,6 @@ def test_old_plans_are_made_anew_after_a_slow_query(
         cursor.execute("INSERT INTO parcels SELECT generate_series(2, %s)", [ROWS])
 
     monkeypatch.setattr(f"{CURSORS}.SLOW_SECONDS", slow_seconds)
-    monkeypatch.setattr(f"{CURSORS}.YOUNG_SECONDS", young_seconds)
+    monkeypatch.setattr(f"{CURSORS}.SECONDS_BETWEEN_DISCARDS", seconds_between)
     assert rows_read_by(look_up, ["parcels"]) == ROWS
     assert rows_read_by(look_up, ["parcels"]) == rows_read

@@ -6,7 +6,7 @@ import pytest
 from django.db import DatabaseError, IntegrityError, connection, transaction
 
 from accounts.lib.prepared import insert, new_row, prepared, update
-from accounts.lib.prepared.round_trips import next_pk_of, reading_together
+from accounts.lib.prepared.round_trips import holding_writes, next_pk_of, reading_together
 from accounts.lib.turns import locked_transaction
 from accounts.models import Organization
 from notifications.models import Event
@@ -149,6 +149,12 @@ def test_a_swallowed_error_does_not_pass_for_a_commit(own):
 
     with pytest.raises(DatabaseError, match="earlier statement"):
         write()
+
+
+def test_a_transaction_may_begin_write_and_commit_in_one_round_trip(own):
+    with transaction.atomic(), holding_writes():
+        rename(own.organization, "Renamed")
+    assert name_of(own.organization) == "Renamed"
 
 
 def test_rows_that_were_read_ahead_are_the_querys_own(own):

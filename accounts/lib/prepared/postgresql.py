@@ -18,9 +18,9 @@ from psycopg.pq.abc import PGresult
 PLANS_KEPT = 200
 MOST_HELD = 50
 # A plan that was made for small tables is slow once they have grown, and PostgreSQL keeps it until
-# they are next analyzed. So a slow round trip has the plans made anew, unless they are young.
+# they are next analyzed. So a connection discards its plans after a slow round trip.
 SLOW_SECONDS = 0.05
-YOUNG_SECONDS = 5
+SECONDS_BETWEEN_DISCARDS = 5
 SUCCESSES = (pq.ExecStatus.TUPLES_OK, pq.ExecStatus.COMMAND_OK)
 
 
@@ -48,7 +48,7 @@ class DirectCursor:
 
         self.plan_names: dict[tuple[bytes, Any], bytes] = {}
         self.plans_made = 0
-        self.planned_at, self.are_plans_suspect = time.monotonic(), False
+        self.discarded_at, self.should_discard = time.monotonic(), False
 
         # These four serve round_trips.py.
         self.holding = HoldingCursor(self)
@@ -109,9 +109,9 @@ class DirectCursor:
         return result
 
     def run_planned(self, commands: list[Command]) -> PGresult:
-        if self.are_plans_suspect:
+        if self.should_discard:
             self.check(self.link.exec_(b"DISCARD PLANS"))
-            self.planned_at = time.monotonic()
+            self.discarded_at = time.monotonic()
 
         names, sent_at = self.plans_for(commands), time.monotonic()
         if len(commands) == 1:
@@ -120,7 +120,7 @@ class DirectCursor:
             result = self.link.exec_(b";".join(map(self.as_call, names, commands)))
 
         was_slow = time.monotonic() - sent_at >= SLOW_SECONDS
-        self.are_plans_suspect = was_slow and sent_at - self.planned_at >= YOUNG_SECONDS
+        self.should_discard = was_slow and sent_at - self.discarded_at >= SECONDS_BETWEEN_DISCARDS
 
         if result.status not in SUCCESSES:
             # A migration may have outdated a plan.
@@ -129,6 +129,9 @@ class DirectCursor:
         return self.check(result)
 
     def as_call(self, name: bytes, command: Command) -> bytes:
+        # Through EXECUTE, these would take effect only after the rest of the round trip.
+        if command in (BEGIN, COMMIT):
+            return command.plan[0]
         if not command.parameters:
             return b"EXECUTE " + name
         quote = self.escaping.escape_literal
