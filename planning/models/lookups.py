@@ -1,26 +1,53 @@
-"""Lookups that run once for each row of a query, with plans that do not depend on statistics."""
+"""Lookups that run once for each row of a query, and so must each go through a key's index.
 
-from django.db.models import BooleanField, Case, Model, OuterRef, Q, Subquery, When
+SQLite does that with a plain `Exists`, and its parser has no room for deeper forms. PostgreSQL,
+with some statistics or with none, would read a whole table instead, even once for each row.
+"""
+
+from typing import Any
+
+from django.db import connection
+from django.db.models import (
+    BooleanField,
+    Case,
+    Exists,
+    Model,
+    OuterRef,
+    Q,
+    QuerySet,
+    Subquery,
+    When,
+)
 
 
-def without_an_index(condition: Q) -> Q:
-    """Keep a condition from the partial indexes, so that a lookup by key uses that key's index.
+def hidden_from_indexes(condition: Q) -> Q:
+    """Wrap a condition in CASE, so that PostgreSQL cannot match it to a partial index.
 
-    Until its table is analyzed, PostgreSQL takes a partial index for empty and would read it all.
+    Until a table is analyzed, PostgreSQL takes its partial indexes for empty, and would rather
+    read one of them whole than look up a key.
     """
+    if connection.vendor != "postgresql":
+        return condition
     return Q(Case(When(condition, then=True), default=False))
 
 
-def is_referred_to_by(model: type[Model], key: str, condition: Q) -> Q:
-    """Select the rows to which a row of `model` that meets the condition points with `key`.
+def any_of(rows: QuerySet[Any], condition: Q) -> Q:
+    if connection.vendor != "postgresql":
+        return Q(Exists(rows.filter(condition)))
 
-    A plain `Exists` means the same. But with some statistics, or with none, PostgreSQL answers it
-    by reading all of `model`, even once for each row. This form leaves it only the key's index.
-    """
-    # Given `=`, it would ignore the order, and expect a scan to meet a common key at once.
-    own = Q((f"{key}__gte", OuterRef("pk")), (f"{key}__lte", OuterRef("pk")))
-    rows = model._base_manager.filter(own, without_an_index(condition))
-    first = rows.order_by(key).values(key)[:1]
-
-    # OFFSET keeps it from turning the subquery into a join.
+    # OFFSET keeps PostgreSQL from turning the subquery into a join.
+    first = rows.filter(hidden_from_indexes(condition)).values("pk")[:1]
     return Q(Subquery(first, BooleanField(), template="EXISTS(%(subquery)s OFFSET 0)"))
+
+
+def refers_to(model: type[Model], key: str, condition: Q) -> Q:
+    """Select the rows whose `key` points to a row of `model` that meets the condition."""
+    return any_of(model._base_manager.filter(pk=OuterRef(key)), condition)
+
+
+def is_referred_to_by(model: type[Model], key: str, condition: Q) -> Q:
+    """Select the rows to which a row of `model` that meets the condition points with `key`."""
+    # The order makes PostgreSQL use the key's index, even if many rows have the same key. It would
+    # drop the order if the range were written as `=`.
+    own = Q((f"{key}__gte", OuterRef("pk")), (f"{key}__lte", OuterRef("pk")))
+    return any_of(model._base_manager.filter(own).order_by(key), condition)

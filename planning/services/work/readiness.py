@@ -6,12 +6,13 @@ The conditions take the moment as an argument, so that a prepared query can use 
 from collections.abc import Collection
 from datetime import datetime
 
-from django.db.models import Q, QuerySet
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery
+from django.db.models.lookups import In
 
 from accounts.lib.prepared import prepared
 from planning.models import BlockerPolicy, Link, LinkType, Project, Status, Task, not_deleted
 from planning.models.lineage import HasAncestorAmong
-from planning.models.lookups import is_referred_to_by, without_an_index
+from planning.models.lookups import hidden_from_indexes, is_referred_to_by, refers_to
 from planning.models.tasks import DELIVERED
 
 
@@ -25,23 +26,20 @@ def finished_statuses(project: Project) -> tuple[str, ...]:
     return (Status.DONE,)
 
 
-def is_finished(status: str, project: str) -> Q:
-    """Say `finished_statuses` as a condition, given the paths to a status and to a project."""
-    is_enough = Q((f"{project}__blocker_policy", BlockerPolicy.USER_TESTING))
-    return Q((status, Status.DONE)) | (Q((status, Status.USER_TESTING)) & is_enough)
+def is_unfinished(project: F) -> Q:
+    """Select the tasks that keep a task of this project waiting, by `finished_statuses`."""
+    lenient = Project.objects.filter(blocker_policy=BlockerPolicy.USER_TESTING)
+    is_enough = Q(status=Status.USER_TESTING) & Q(In(project, Subquery(lenient.values("pk"))))
+    return not_deleted() & ~(Q(status=Status.DONE) | is_enough)
 
 
-def is_unfinished_block() -> Q:
-    is_block = Q(type=LinkType.BLOCKS) & not_deleted("source")
-    return is_block & ~is_finished("source__status", "target__project")
-
-
-def is_unfinished_task() -> Q:
-    return not_deleted() & ~is_finished("status", "project")
+def is_unfinished_block(project_of_target: str | OuterRef) -> Q:
+    has_unfinished_source = refers_to(Task, "source_id", is_unfinished(OuterRef(project_of_target)))
+    return Q(type=LinkType.BLOCKS) & has_unfinished_source
 
 
 def has_open_subtasks() -> Q:
-    return is_referred_to_by(Task, "parent_id", is_unfinished_task())
+    return is_referred_to_by(Task, "parent_id", is_unfinished(F("project_id")))
 
 
 def has_subtasks() -> Q:
@@ -53,7 +51,7 @@ def has_only_finished_subtasks() -> Q:
 
 
 def is_blocked() -> Q:
-    return is_referred_to_by(Link, "target_id", is_unfinished_block())
+    return is_referred_to_by(Link, "target_id", is_unfinished_block(OuterRef("project_id")))
 
 
 def is_deferred(moment: datetime) -> Q:
@@ -69,7 +67,7 @@ def is_paused() -> Q:
 
 
 def has_ancestor_that(condition: Q) -> Q:
-    tasks = Task.objects.filter(without_an_index(not_deleted() & condition))
+    tasks = Task.objects.filter(hidden_from_indexes(not_deleted() & condition))
     return Q(parent__isnull=False) & Q(HasAncestorAmong(tasks))
 
 

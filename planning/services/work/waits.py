@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count, F, QuerySet
 from django.utils import timezone
 
 from accounts.actor import Actor
@@ -90,13 +90,14 @@ def blockers_by_task(actor: Actor, task_pks: list[int]) -> dict[int, list[str]]:
 
 @prepared
 def blocks_on(task_pks: Sequence[int]) -> QuerySet[Link, tuple[int, str, int]]:
-    blocks = Link.objects.filter(readiness.is_unfinished_block(), target__in=task_pks)
-    return blocks.order_by("source_id").values_list("target", "source__key", "source__project")
+    is_unfinished = readiness.is_unfinished_block("target__project_id")
+    blocks = Link.objects.filter(is_unfinished, target__in=task_pks).order_by("source_id")
+    return blocks.values_list("target", "source__key", "source__project")
 
 
 @prepared
 def open_subtask_counts(task_pks: Sequence[int]) -> QuerySet[Task, tuple[int, int]]:
-    subtasks = Task.objects.filter(readiness.is_unfinished_task(), parent__in=task_pks)
+    subtasks = Task.objects.filter(readiness.is_unfinished(F("project_id")), parent__in=task_pks)
     return subtasks.values_list("parent").annotate(Count("pk"))
 
 

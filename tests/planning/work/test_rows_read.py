@@ -36,6 +36,11 @@ def under_two_epics(tasks):
         Task.objects.filter(pk__in=[each.pk for each in subtasks]).update(parent=epic)
 
 
+def under_a_blocked_epic(tasks):
+    block((task, tasks[-1]) for task in tasks[:10])
+    Task.objects.filter(pk__in=[each.pk for each in tasks[10:-1]]).update(parent=tasks[-1])
+
+
 @pytest.fixture(params=[[], TABLES[:1], TABLES[1:], TABLES], ids=["none", "tasks", "links", "both"])
 def analyzed(request, db):
     """The tables that get statistics. Until then all are as in a new database."""
@@ -45,7 +50,7 @@ def analyzed(request, db):
     return request.param
 
 
-@pytest.fixture(params=[in_chains, before_one_release, under_two_epics])
+@pytest.fixture(params=[in_chains, before_one_release, under_two_epics, under_a_blocked_epic])
 def team(request, analyzed):
     team = Team()
     own = {"organization": team.organization, "project": team.project, "status": Status.TODO}
