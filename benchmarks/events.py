@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 
 from benchmarks.agent import open_waiting_call
-from benchmarks.timing import Results, describe_ratio, time_calls_ms
+from benchmarks.timing import Results, describe_ratio, time_calls_ms, times_in_turn
 from tests.support.events import next_event, open_socket
 from tests.support.installation import Installation
 from tests.support.services import free_port
@@ -83,10 +83,7 @@ def cost_of_many_agents(installation: Installation) -> Results:
     installation.serve()
 
     def ratio() -> str:
-        plain, loaded = [], []
-        for _ in range(10):
-            plain += time_calls_ms(alone.new_task, 50)
-            loaded += time_calls_ms(crowded.new_task, 50)
+        plain, loaded = times_in_turn([alone.new_task, crowded.new_task], rounds=10, calls=50)
         return describe_ratio(loaded, plain)
 
     yield "`create_task` with 100 agents, over 1", ratio()

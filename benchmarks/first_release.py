@@ -2,14 +2,13 @@
 
 import subprocess
 import sys
-from collections import defaultdict
 from functools import partial
 from pathlib import Path
 
 from benchmarks.agent import Agent
 from benchmarks.data import seed
 from benchmarks.speed import TASKS
-from benchmarks.timing import Results, describe_ratio, time_calls_ms
+from benchmarks.timing import Results, describe_ratio, times_in_turn
 from tests.support.installation import ROOT, Installation, installed
 
 COMMIT = "41979c06c422cf4adb4bccee0460969e43cae3f6"
@@ -35,13 +34,9 @@ def against_first_release(installation: Installation) -> Results:
         agents = [Agent(each.port, key, tasks=TASKS) for each, key in keys.items()]
 
         for name, action in ACTIONS.items():
-            times = defaultdict(list)
-            for _ in range(1 + ROUNDS):
-                for agent in agents:
-                    times[agent] += time_calls_ms(partial(action, agent), CALLS)
-
+            sides = [partial(action, agent) for agent in agents]
             # The first round is a warm-up.
-            now, then = (times[agent][CALLS:] for agent in agents)
+            now, then = (times[CALLS:] for times in times_in_turn(sides, 1 + ROUNDS, CALLS))
             yield f"`{name}` over that of 1.0.0", describe_ratio(now, then)
 
 

@@ -3,7 +3,7 @@
 from benchmarks.agent import Agent
 from benchmarks.data import seed
 from benchmarks.memory import megabytes
-from benchmarks.timing import Results, describe_ratio, time_calls_ms
+from benchmarks.timing import Results, describe_ratio, times_in_turn
 from tests.support.installation import Installation, installed
 
 SMALL, LARGE = 10_000, 100_000
@@ -22,11 +22,8 @@ def scale(installation: Installation) -> Results:
         large = Agent(installation.port, keys[1], tasks=LARGE, seed=1)
 
         for name in ("get", "search", "list", "claim", "create"):
-            plain, loaded = [], []
-            for _ in range(ROUNDS):
-                plain += time_calls_ms(getattr(small, name), CALLS)
-                loaded += time_calls_ms(getattr(large, name), CALLS)
-
+            sides = [getattr(small, name), getattr(large, name)]
+            plain, loaded = times_in_turn(sides, ROUNDS, CALLS)
             yield f"{LARGE:,} tasks over {SMALL:,}: {name}", describe_ratio(loaded, plain)
 
     memory = f"{megabytes(server):.0f} MB (RSS added up: {megabytes(server, 'Rss'):.0f} MB)"

@@ -1,7 +1,7 @@
 import itertools
 import statistics
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 Results = Iterator[tuple[str, str]]
@@ -15,6 +15,14 @@ def time_calls_ms(action: Callable[[], object], times: int) -> list[float]:
         action()
         taken.append((time.perf_counter() - started_at) * 1000)
     return taken
+
+
+def times_in_turn(
+    actions: Sequence[Callable[[], object]], rounds: int, calls: int = 1
+) -> list[list[float]]:
+    """Time each action's calls in every round, and return all the times of each action."""
+    taken = [[time_calls_ms(action, calls) for action in actions] for _ in range(rounds)]
+    return [list(itertools.chain(*own)) for own in zip(*taken, strict=True)]
 
 
 def describe_ratio(loaded: list[float], plain: list[float]) -> str:

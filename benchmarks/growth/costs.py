@@ -1,10 +1,12 @@
 """What one call costs, in time and in storage, beside a large text or much evidence."""
 
+import itertools
 import random
+from collections.abc import Callable
 
 from benchmarks.data import random_words
 from benchmarks.reports import stored
-from benchmarks.timing import Results, describe_ratio, time_calls_ms
+from benchmarks.timing import Results, describe_ratio, times_in_turn
 from tests.support.installation import Installation
 
 CRITERIA, REFERENCES, ROUNDS = 200, 100, 10
@@ -33,19 +35,16 @@ def much_evidence(installation: Installation) -> Results:
     def run(number: int) -> dict[str, str]:
         return {"type": "ci-check", "ref": f"run/{number}", "check": "unit", "status": "pass"}
 
-    def new_task(criteria: int) -> str:
-        references = list(map(run, range(REFERENCES)))
+    def updating_a_task_with(criteria: int) -> Callable[[], object]:
+        runs = map(run, itertools.count())
+        references = list(itertools.islice(runs, REFERENCES))
         listed = [{"id": f"ac-{n}", "testRefs": references} for n in range(criteria)]
-        return agent.new_task(acceptanceCriteriaSections=listed)
+        own = {"taskId": agent.new_task(acceptanceCriteriaSections=listed), "criterionId": "ac-1"}
+        return lambda: agent.call("update_criterion", **own, testRefs=[next(runs)])
 
-    times = {new_task(CRITERIA): [], new_task(CRITERIA // 10): []}
-    for number in range(REFERENCES, REFERENCES + ROUNDS):
-        for task, taken in times.items():
-            given = {"taskId": task, "criterionId": "ac-1", "testRefs": [run(number)]}
-            taken += time_calls_ms(lambda given=given: agent.call("update_criterion", **given), 1)
-
+    sides = [updating_a_task_with(CRITERIA), updating_a_task_with(CRITERIA // 10)]
     measure = f"update_criterion, {CRITERIA} criteria of {REFERENCES} references over a tenth"
-    yield measure, describe_ratio(*times.values())
+    yield measure, describe_ratio(*times_in_turn(sides, ROUNDS))
 
 
 def tiny_edits(installation: Installation) -> Results:

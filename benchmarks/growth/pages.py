@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 
-from benchmarks.timing import Results, describe_ratio, time_calls_ms
+from benchmarks.timing import Results, describe_ratio, times_in_turn
 from tests.support.installation import Installation, installed
 from tests.support.pages import session_on
 
@@ -56,8 +56,5 @@ def ten_times_the_data(installation: Installation) -> Results:
         small, large = pages_of(smaller, SMALL, stack), pages_of(installation, LARGE, stack)
 
         for name in small:
-            plain, loaded = [], []
-            for _ in range(ROUNDS):
-                plain += time_calls_ms(small[name], 1)
-                loaded += time_calls_ms(large[name], 1)
+            plain, loaded = times_in_turn([small[name], large[name]], ROUNDS)
             yield f"Ten times the data: {name}", describe_ratio(loaded, plain)
