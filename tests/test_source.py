@@ -2,17 +2,13 @@
 
 import ast
 import re
-import tomllib
 from graphlib import TopologicalSorter
 
 import grimp
 
 from tests.support.installation import ROOT
+from tests.support.source import PACKAGES, SOURCES
 
-PACKAGES = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"][
-    "root_packages"
-]
-SOURCES = sorted(path for package in PACKAGES for path in (ROOT / package).rglob("*.py"))
 POSSESSIVE_GROUP = re.compile(r"(?<![\\(])\)(?:[*+?]|\{[\d,]+\})\+")
 
 
@@ -33,6 +29,13 @@ def test_no_modules_import_each_other_in_a_circle():
     imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
     assert "accounts.actor" in imports["accounts.hooks"]
     TopologicalSorter(imports).prepare()
+
+
+def test_tests_share_code_only_through_helper_modules():
+    from_a_test = re.compile(r"^from tests\.[\w.]*\btest_\w+ import", re.MULTILINE)
+    assert from_a_test.search("from tests.planning.test_pages import BOARD")
+    tests = (ROOT / "tests").rglob("test_*.py")
+    assert [path.name for path in tests if from_a_test.search(path.read_text())] == []
 
 
 def test_deleted_rows_are_left_out_in_one_place():

@@ -10,18 +10,11 @@ from tests.clients.node import HERE, node_command
 from tests.clients.oauth import sdk_client
 from tests.oauthdoor.flow import CALLBACK, CHALLENGE
 from tests.oauthdoor.publisher import Publisher
-from tests.support.browser import PHONE, expect, follow, heading, press
+from tests.support.browser import PHONE, ask_for_link, expect, follow, heading, press
 from tests.support.certificates import new_certificate
 from tests.support.events import next_event, open_socket
 
 pytestmark = pytest.mark.about_another_program
-
-
-def ask_for_link(page, url, email):
-    page.goto(url)
-    page.get_by_label("Email address").fill(email)
-    press(page, "Email me a link")
-    heading(page, "Check your mail")
 
 
 def test_from_stranger_to_connected_agent_and_back(server, live, mailbox, browsers):

@@ -10,6 +10,7 @@ from mcp import Client, MCPError
 from mcp.client.streamable_http import streamable_http_client
 from mcp.types import PromptReference
 
+from tests.clients.python_sdk import Session
 from tests.mcpserver.world import CALLS
 from tests.support.installation import ROOT
 
@@ -19,20 +20,6 @@ FIRST_TOOLS = {
     for name in json.loads((ROOT / "tests/upgrades/releases/1.0.0/interface.json").read_text())
     if name.startswith("tool ")
 }
-
-
-class Session:
-    def __init__(self, client):
-        self.client, self.called = client, set()
-
-    async def __call__(self, tool, /, **arguments):
-        result = await self.client.call_tool(tool, arguments)
-        assert not result.is_error, result
-        self.called.add(tool)
-        return result.content[0].text
-
-    async def create(self, tool, /, **arguments):
-        return (await self(tool, **arguments)).split()[0]
 
 
 async def plan(call, slug):

@@ -10,8 +10,7 @@ from config.archives.exports.layout import TABLES
 from config.tasks import tidy
 from planning.models import Media
 from tests.cast import signed_in
-from tests.mcpserver.test_query_counts import add_more_of_everything
-from tests.mcpserver.world import furnish
+from tests.mcpserver.world import add_more_of_everything, furnish
 from tests.oauthdoor.flow import Flow
 from tests.support.database import everything_stored
 

@@ -9,8 +9,8 @@ import subprocess
 import pytest
 import redis
 
-from tests.installs.test_deploy import compose_config, filled_in_example
 from tests.support.certificates import new_certificate
+from tests.support.compose import compose_config, filled_in_example
 from tests.support.installation import ROOT
 from tests.support.needs import need
 from tests.support.services import Service, wait_until

@@ -11,8 +11,7 @@ import pytest
 
 from tests.cast import PNG
 from tests.clients.oauth import sdk_client
-from tests.clients.test_oauth import ask_for_link
-from tests.support.browser import heading, press
+from tests.support.browser import ask_for_link, heading, press
 from tests.support.events import WAITING, held_calls, next_event, open_socket
 from tests.support.forms import submit
 from tests.support.installation import installed

@@ -1,41 +1,17 @@
 """The commands in deploy/, run directly from the wheel: there is no Docker or systemd here."""
 
 import json
-import os
 import re
-import secrets
-import shutil
-import subprocess
 
 import pytest
 
 from tests.installs.packaged import Packaged
+from tests.support.compose import compose_config, filled_in_example
 from tests.support.installation import ROOT
-from tests.support.needs import need
 
 pytestmark = pytest.mark.xdist_group("wheel")
 
 ADMIN = "deployer@example.com"
-
-
-def filled_in_example():
-    example = (ROOT / "deploy/env.example").read_text()
-    return re.sub(r"^(\w+=)$", lambda name: name[1] + secrets.token_hex(32), example, flags=re.M)
-
-
-def compose_config(folder, settings):
-    need(shutil.which("docker-compose"), "docker-compose")
-
-    deploy = shutil.copytree(ROOT / "deploy", folder / "deploy")
-    (deploy / ".env").write_text(settings)
-
-    return subprocess.run(
-        ["docker-compose", "config", "--format=json"],
-        cwd=deploy,
-        env={"PATH": os.environ["PATH"], "HOME": str(folder)},
-        capture_output=True,
-        text=True,
-    )
 
 
 def test_compose_refuses_to_start_without_secrets(tmp_path):

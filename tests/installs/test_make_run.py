@@ -9,7 +9,7 @@ import pytest
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
-from tests.clients.test_python_sdk import Session
+from tests.clients.python_sdk import Session
 from tests.installs.pythons import find_python, output_of
 from tests.support.installation import Installation
 from tests.support.needs import need

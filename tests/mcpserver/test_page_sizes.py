@@ -6,7 +6,7 @@ import re
 import pytest
 
 from tests.cast import Team
-from tests.mcpserver.test_revisions import META
+from tests.mcpserver.modern import META
 from tests.oauthdoor.flow import Flow
 from tests.support.mcp import cursor_in, keys_in, request, tool_call
 

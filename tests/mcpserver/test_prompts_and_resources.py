@@ -6,7 +6,7 @@ from mcpserver.prompts import PROMPTS
 from mcpserver.tools import TOOLS
 from planning.models import Visibility
 from tests.cast import Team
-from tests.mcpserver.test_revisions import modern
+from tests.mcpserver.modern import modern
 from tests.mcpserver.world import furnish
 from tests.oauthdoor.flow import token_for
 from tests.support.database import everything_stored

@@ -3,22 +3,10 @@ import base64
 import pytest
 
 from config.version import __version__
+from tests.mcpserver.modern import CAPABILITIES, META, VERSION, modern
 from tests.support.mcp import request
 
-VERSION = "io.modelcontextprotocol/protocolVersion"
-CAPABILITIES = "io.modelcontextprotocol/clientCapabilities"
-META = {VERSION: "2026-07-28", CAPABILITIES: {}}
 SERVER_INFO = {"name": "driftless", "title": "Driftline", "version": __version__}
-
-
-def modern(agent, method, params=None, meta=META, **overrides):
-    headers = {"MCP-Protocol-Version": meta.get(VERSION, "2026-07-28"), "Mcp-Method": method}
-    if params:
-        headers["Mcp-Name"] = params.get("name") or params["uri"]
-    headers |= {name.replace("_", "-"): value for name, value in overrides.items()}
-
-    sent = {name: value for name, value in headers.items() if value is not None}
-    return agent.post(request(method, (params or {}) | {"_meta": meta}), sent)
 
 
 def failure(response):

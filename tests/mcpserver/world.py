@@ -264,3 +264,26 @@ def filled(value, things):
     if isinstance(value, list):
         return [filled(inner, things) for inner in value]
     return getattr(things, value) if isinstance(value, Id) else value
+
+
+def add_more_of_everything(team, own, round_number):
+    agent = team.agent
+    helper = team.add_agent(f"Helper {round_number}")
+    team.add_person(f"Colleague {round_number}")
+    team.add_project(f"extra-{round_number}", f"X{round_number}")
+
+    task = helper.new_task("More task", status="todo", assigneeId=own.member)
+    helper.call("update_task", taskId=task, initiativeId=own.initiative, specSectionIds=[own.prd])
+    helper.new_initiative(f"More {round_number}")
+    helper.call("link_tasks", taskId=task, linkedTaskId=own.task, linkType="blocks")
+    helper.call("update_task_status", taskId=task, status="user-testing")
+    helper.call("link_tasks", taskId=own.task, linkedTaskId=task)
+    helper.call("add_comment", taskId=own.task, content="More")
+    helper.call("create_prd_section", initiativeId=own.initiative, content="# More")
+    helper.call("create_tech_spec_section", initiativeId=own.initiative, content="# More")
+    team.attach(own.task)
+    helper.new_task("More task", status="todo", assigneeId=own.member)
+
+    evidence = [{"type": "pr", "ref": str(number)} for number in range(round_number + 1)]
+    criteria = [{"id": f"ac-{n + 1}", "testRefs": evidence} for n in range(round_number + 2)]
+    agent.call("update_task", taskId=own.task, acceptanceCriteriaSections=criteria)

@@ -14,7 +14,7 @@ from accounts.middleware.stamps import confirm_saves
 from planning.models import Section, Task
 from tests.cast import signed_in
 from tests.mcpserver.world import furnish
-from tests.planning.test_pages import BOARD, fields_of, opened, text_of
+from tests.planning.browsing import BOARD, fields_of, opened, text_of
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ from planning.richtext.requirements import MOST_SPANS, find_requirements
 from planning.services.tracing import criteria, results
 from planning.services.tracing.requirement_plans import placed_in
 from planning.services.transfer.formats.criteria_lists import split_criteria
+from tests.support.calls import count_calls
 
 
 def on_the_spec_page(text):
@@ -18,12 +19,6 @@ def on_the_spec_page(text):
 
 
 RENDERERS = pytest.mark.parametrize("render", [showing.safe_html, on_the_spec_page])
-
-
-def count_calls(monkeypatch, owner, name):
-    calls, original = [], getattr(owner, name)
-    monkeypatch.setattr(owner, name, lambda *a, **k: calls.append(a) or original(*a, **k))
-    return calls
 
 
 @RENDERERS

@@ -1,4 +1,3 @@
-import html
 import re
 
 import pytest
@@ -11,10 +10,8 @@ from django.urls import reverse
 from planning.models import Comment, Media, Pin, Status, Task, Visibility
 from planning.services.tasks import boards
 from tests.cast import PNG, signed_in
-from tests.mcpserver.test_query_counts import add_more_of_everything
-from tests.mcpserver.world import furnish
-
-BOARD = "/projects/mission-control/"
+from tests.mcpserver.world import add_more_of_everything, furnish
+from tests.planning.browsing import BOARD, opened, text_of
 
 
 @pytest.fixture
@@ -22,22 +19,8 @@ def person(team):
     return signed_in(team.teammate)
 
 
-def text_of(response):
-    return html.unescape(response.content.decode())
-
-
 def keys_on(response):
     return re.findall(r'id="task-([A-Z]+-\d+)"', text_of(response))
-
-
-def opened(client, url):
-    """A form's fields as the browser would post them back."""
-    return fields_of(client.get(url))
-
-
-def fields_of(response):
-    values = {field.name: field.value() for field in response.context["form"]}
-    return {name: re.sub("\r?\n", "\r\n", value or "") for name, value in values.items()}
 
 
 @pytest.mark.parametrize("page", [BOARD, f"{BOARD}list"])

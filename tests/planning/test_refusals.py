@@ -14,7 +14,7 @@ from planning.api.routes import ROUTES
 from planning.refusals import Code
 from planning.views.hints import HINTS as PAGE_HINTS
 from tests.cast import signed_in
-from tests.test_source import SOURCES
+from tests.support.source import SOURCES
 
 A_TOOL = re.compile(rf"\b({'|'.join(name for name in TOOLS if '_' in name)})\b")
 REFUSALS = {"Invalid", "Contested", "NotFound", "NotAllowed", "TooOften"}

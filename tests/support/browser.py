@@ -103,3 +103,10 @@ def follow(scope, name):
 
 def heading(page, text):
     expect(page.get_by_role("heading", name=text).first).to_be_visible()
+
+
+def ask_for_link(page, url, email):
+    page.goto(url)
+    page.get_by_label("Email address").fill(email)
+    press(page, "Email me a link")
+    heading(page, "Check your mail")

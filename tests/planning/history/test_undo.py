@@ -31,7 +31,7 @@ from planning.services.tracing.trace import acceptances
 from planning.services.transfer.task_import.running import import_tasks
 from tests.cast import Team
 from tests.planning.history.night import FAIL, PASS, RULES, stored
-from tests.planning.tracing.test_stored_states import states
+from tests.planning.tracing.reporting import states
 from tests.support.database import everything_stored, rolled_back
 from tests.support.planning_data import assert_same, live_data, undo_write
 

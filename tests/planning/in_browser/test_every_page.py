@@ -6,8 +6,8 @@ import pytest
 
 from tests.cast import PNG
 from tests.clients.node import HERE
+from tests.planning.hostile import HOSTILE
 from tests.planning.in_browser.steps import SEND_FILE, preview_import
-from tests.planning.test_richtext import HOSTILE
 from tests.planning.transfer.importing import SAMPLES
 from tests.support.browser import PHONE, expect, follow, heading, press
 from tests.support.needs import need

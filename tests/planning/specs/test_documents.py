@@ -11,7 +11,7 @@ from planning.richtext.documents.document import Document
 from planning.richtext.documents.margins import Note
 from planning.richtext.editing import as_editable_text
 from planning.richtext.showing import safe_html
-from tests.planning.test_richtext import HOSTILE
+from tests.planning.hostile import HOSTILE
 
 PICTURE = f"/pictures/{'a' * 24}"
 

@@ -8,8 +8,10 @@ from xml.sax.saxutils import quoteattr
 from django.utils import timezone
 
 from accounts.scopes import Scope
-from planning.models import Project
+from planning.models import Project, Requirement, StoredState
 from planning.services.tasks import tasks
+from planning.services.tracing import stored_states
+from planning.services.tracing.coverage import covered
 from tests.cast import signed_in
 
 RULES = "## Rules\n- **FR-001**: A link lasts 10 minutes\n- **FR-002**: A receipt shows the tax"
@@ -111,3 +113,16 @@ class Shop:
         shown = self.person.get(page + "panel" * page.startswith("/requirements")).text
         result_id = re.search(r'name="result_id" value="(.*?)"', shown)[1]
         return self.person.post(f"{page}override", {"result_id": result_id, "reason": reason})
+
+
+def states():
+    """Return the states, after checking them both before and after the job has caught up."""
+    rows = Requirement.objects.order_by("pk")
+    true = {each.requirement.pk: each.state for each in covered(rows)}
+    project_pks = list(Project.objects.values_list("pk", flat=True))
+
+    assert stored_states.states_of(rows, project_pks) == true
+    for pk in project_pks:
+        assert stored_states.refresh(pk)
+    assert dict(StoredState.objects.filter(pk__in=rows).values_list("pk", "state")) == true
+    return list(true.values())

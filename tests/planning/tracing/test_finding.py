@@ -8,22 +8,8 @@ from planning.richtext.minor_edits import why_not_minor
 from planning.richtext.requirements import find_requirements, lines_in
 from planning.richtext.scenarios import scenarios_in
 from planning.richtext.wording import own_words
+from tests.planning.tracing.specs import KIRO, OPENSPEC
 
-OPENSPEC = """## Requirements
-### Requirement: Length
-A booking SHALL last four hours at most.
-#### Scenario: Too long
-- **WHEN** five are asked for
-#### Scenario: Just right
-- **WHEN** four are asked for
-### Requirement: Price
-An hour costs a pound."""
-KIRO = """## Requirements
-### Requirement 3
-**User Story:** As a rider, I book.
-#### Acceptance Criteria
-1. WHEN I book THEN it is kept
-2. WHEN I cancel THEN it is freed"""
 SPEC_KIT = """## Requirements *(mandatory)*
 ### Functional Requirements
 **Booking**

@@ -9,8 +9,8 @@ from planning.models import Change, Evidence, RequirementCheck, Task
 from planning.services.history.preparing import MOST_RETRIES
 from planning.services.history.undo import choosing, undoing
 from planning.services.tracing.reports import breakages, proving, receiving
-from tests.planning.test_growth import count_calls
 from tests.planning.tracing.reporting import Shop
+from tests.support.calls import count_calls
 
 TEST = "MC-001/ac-1 expires"
 

@@ -7,7 +7,7 @@ from planning.models import Initiative, Requirement, Task
 from planning.richtext import meaning, requirements
 from planning.services.history import erasing, undeleting
 from planning.services.tracing import requirement_pins
-from tests.planning.tracing.test_requirements import RULES, Spec, listed
+from tests.planning.tracing.specs import RULES, Spec, listed
 from tests.planning.transfer.specs import load
 from tests.support.database import everything_stored
 

@@ -2,13 +2,12 @@
 
 import pytest
 
-from planning.models import Project, Requirement, StateMark, StoredState
+from planning.models import Requirement, StateMark, StoredState
 from planning.services.projects import projects
 from planning.services.tracing import stored_states
-from planning.services.tracing.coverage import covered
 from planning.services.work import overview
 from planning.services.work.overview import count_requirements
-from tests.planning.tracing.reporting import Shop
+from tests.planning.tracing.reporting import Shop, states
 
 TEST = "MC-001/ac-1"
 
@@ -26,19 +25,6 @@ def examined(monkeypatch):
         stored_states, "worked_out", lambda each: pks.extend(each) or work_out(each)
     )
     return pks
-
-
-def states():
-    """Return the states, after checking them both before and after the job has caught up."""
-    rows = Requirement.objects.order_by("pk")
-    true = {each.requirement.pk: each.state for each in covered(rows)}
-    project_pks = list(Project.objects.values_list("pk", flat=True))
-
-    assert stored_states.states_of(rows, project_pks) == true
-    for pk in project_pks:
-        assert stored_states.refresh(pk)
-    assert dict(StoredState.objects.filter(pk__in=rows).values_list("pk", "state")) == true
-    return list(true.values())
 
 
 def test_states_follow_proof_and_the_spec(shop):

@@ -14,7 +14,7 @@ from tests.planning.tracing.forges.delivering import (
     state_of,
     status,
 )
-from tests.planning.transfer.test_task_updates import load
+from tests.planning.transfer.importing import load
 from tests.support.syncing import Repo
 
 
