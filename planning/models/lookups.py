@@ -1,4 +1,4 @@
-"""Lookups that run once for each row of a query, and so must each go through a key's index.
+"""Lookups that must go through a key's index, most of them once for each row of a query.
 
 SQLite does that with a plain `Exists`, and its parser has no room for deeper forms. PostgreSQL,
 with some statistics or with none, would read a whole table instead, even once for each row.
@@ -11,6 +11,7 @@ from django.db.models import (
     BooleanField,
     Case,
     Exists,
+    Func,
     Model,
     OuterRef,
     Q,
@@ -29,6 +30,16 @@ def hidden_from_indexes(condition: Q) -> Q:
     if connection.vendor != "postgresql":
         return condition
     return Q(Case(When(condition, then=True), default=False))
+
+
+def has_key_among(keys: QuerySet[Any]) -> Q:
+    """Select the rows with the few primary keys that a costly subquery finds."""
+    if connection.vendor != "postgresql":
+        return Q(pk__in=keys)
+
+    # PostgreSQL would plan IN as a join, for which it may read the whole table.
+    array = Subquery(keys, template="ANY(ARRAY(%(subquery)s))")
+    return Q(Func("pk", array, function="", arg_joiner=" = ", output_field=BooleanField()))
 
 
 def any_of(rows: QuerySet[Any], condition: Q) -> Q:

@@ -14,6 +14,7 @@ from accounts.lib.prepared import prepared
 from accounts.models import Member
 from notifications.lines import Line, Prospects
 from planning.models import Project, Status, Task
+from planning.models.lookups import has_key_among
 from planning.services.tasks.selections import Selection, selected_tasks
 from planning.services.work import readiness
 from planning.services.work.leases import claims_overdue_at
@@ -47,9 +48,7 @@ def most_urgent(project_id__in: Collection[int], **selection: Any) -> QuerySet[T
     projects = Project.objects.filter(pk__in=project_id__in, paused_at=None)
     best_of_each = projects.annotate(best=Subquery(in_project.values("pk")[:1])).values("best")
 
-    # Without DISTINCT, PostgreSQL may read every task to join it with these few.
-    tasks = Task.objects.filter(pk__in=best_of_each.distinct())
-    tasks = tasks.select_related("project", "assignee")
+    tasks = Task.objects.filter(has_key_among(best_of_each)).select_related("project", "assignee")
     return tasks.order_by(*urgent_first)[:1]
 
 

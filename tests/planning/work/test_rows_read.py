@@ -16,6 +16,15 @@ pytestmark = on_postgresql
 TASKS = 1_000
 ROWS_FOR_A_TASK = 50
 TABLES = ["planning_task", "planning_link"]
+JOINED_TABLES = ["planning_project", "accounts_member"]
+ANALYZED = {
+    "none": [],
+    "tasks": TABLES[:1],
+    "links": TABLES[1:],
+    "both": TABLES,
+    "joined": JOINED_TABLES,
+    "all": TABLES + JOINED_TABLES,
+}
 
 
 def block(pairs):
@@ -41,13 +50,14 @@ def under_a_blocked_epic(tasks):
     Task.objects.filter(pk__in=[each.pk for each in tasks[10:-1]]).update(parent=tasks[-1])
 
 
-@pytest.fixture(params=[[], TABLES[:1], TABLES[1:], TABLES], ids=["none", "tasks", "links", "both"])
+@pytest.fixture(params=ANALYZED)
 def analyzed(request, db):
     """The tables that get statistics. Until then all are as in a new database."""
+    tables = ANALYZED["all"]
     with connection.cursor() as cursor:
-        cursor.execute("TRUNCATE planning_task CASCADE")
-        cursor.execute("DELETE FROM pg_statistic WHERE starelid = ANY(%s::regclass[])", [TABLES])
-    return request.param
+        cursor.execute(f"TRUNCATE {', '.join(tables)} CASCADE")
+        cursor.execute("DELETE FROM pg_statistic WHERE starelid = ANY(%s::regclass[])", [tables])
+    return ANALYZED[request.param]
 
 
 @pytest.fixture(params=[in_chains, before_one_release, under_two_epics, under_a_blocked_epic])
