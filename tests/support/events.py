@@ -1,5 +1,7 @@
+import itertools
 import json
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from standardwebhooks import Webhook
@@ -9,6 +11,7 @@ from tests.support.mcp import tool_call
 from tests.support.services import wait_until
 
 WAITING = {"agentId": "me", "waitSeconds": 50}
+SECONDS_TO_ARRIVE = 5
 
 
 def open_socket(url, key):
@@ -25,13 +28,21 @@ def next_event(socket, ack=True):
 def arrived(caller, start_calls):
     """The futures that `start_calls` makes, returned once the server has all their calls."""
 
-    def remaining():
-        return int(caller.post(tool_call("list_projects")).headers["RateLimit-Remaining"])
+    def allowance():
+        headers = caller.post(tool_call("list_projects")).headers
+        return int(headers["RateLimit-Remaining"]), int(headers["RateLimit-Reset"])
 
-    before, probes = remaining(), iter(range(1, 10_000))
+    # The rate limit counts the calls, and forgets them when its window ends.
+    wait_until(lambda: allowance()[1] > SECONDS_TO_ARRIVE, "a new window")
+    (before, seconds_left), probes = allowance(), itertools.count(1)
+    window_ends = time.monotonic() + seconds_left
     futures = start_calls()
 
-    wait_until(lambda: abs(before - remaining() - next(probes)) >= len(futures), "the calls")
+    def have_arrived():
+        counted = before - allowance()[0] - next(probes)
+        return counted >= len(futures) or time.monotonic() > window_ends
+
+    wait_until(have_arrived, "the calls", seconds=90)
     return futures
 
 
