@@ -1,7 +1,6 @@
 import itertools
 import json
 import threading
-import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from standardwebhooks import Webhook
@@ -11,7 +10,7 @@ from tests.support.mcp import tool_call
 from tests.support.services import wait_until
 
 WAITING = {"agentId": "me", "waitSeconds": 50}
-SECONDS_TO_ARRIVE = 5
+SECONDS_TO_ARRIVE = 10
 
 
 def open_socket(url, key):
@@ -34,15 +33,10 @@ def arrived(caller, start_calls):
 
     # The rate limit counts the calls, and forgets them when its window ends.
     wait_until(lambda: allowance()[1] > SECONDS_TO_ARRIVE, "a new window")
-    (before, seconds_left), probes = allowance(), itertools.count(1)
-    window_ends = time.monotonic() + seconds_left
+    before, probes = allowance()[0], itertools.count(1)
     futures = start_calls()
 
-    def have_arrived():
-        counted = before - allowance()[0] - next(probes)
-        return counted >= len(futures) or time.monotonic() > window_ends
-
-    wait_until(have_arrived, "the calls", seconds=90)
+    wait_until(lambda: before - allowance()[0] - next(probes) >= len(futures), "the calls")
     return futures
 
 
